@@ -2,7 +2,6 @@ package figure
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ripple-hpc/ripple/viz/colormap"
 )
@@ -41,11 +40,6 @@ func (s *Scale) Level(v float64) float64 {
 		return math.NaN()
 	}
 	return s.Fraction(v)
-}
-
-// HasInvalid says that some value is NaN or infinite.
-func (m *Image) HasInvalid() bool {
-	return slices.ContainsFunc(m.Values, func(v float64) bool { return !Finite(v) })
 }
 
 // Averaged returns m with at most nx by ny values, each the mean over its area. A value that is not finite spoils

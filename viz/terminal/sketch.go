@@ -76,7 +76,7 @@ func newSketch(c *canvas, p *figure.Panel, box image.Rectangle) *sketch {
 	s := &sketch{canvas: c, panel: p, box: box}
 	// Above the data are the title and the y label; below are the x axis, its numbers, and perhaps a legend.
 	rows := box.Dy() - 3
-	if len(s.legend()) > 0 {
+	if len(p.Legend()) > 0 {
 		rows--
 	}
 	if p.Image == nil {
@@ -117,10 +117,10 @@ func (s *sketch) draw() image.Point {
 		end.X = s.drawBar()
 	}
 	end.X = max(end.X, s.drawHeading())
-	if entries := s.legend(); len(entries) > 0 {
+	if entries := p.Legend(); len(entries) > 0 {
 		x := s.data.Min.X
 		for _, e := range entries {
-			x = s.label(s.write(x, end.Y, e.sign, e.color)+1, end.Y, e.name) + 2
+			x = s.label(s.write(x, end.Y, s.sign(e), e.Color)+1, end.Y, e.Name) + 2
 		}
 		end.Y++
 	}
@@ -230,11 +230,12 @@ func (s *sketch) drawBar() int {
 // drawLine draws in Braille patterns, which have 2×4 dots. Without colour, later lines have characters of their own.
 func (s *sketch) drawLine(l figure.Line, number int) {
 	width, height := 2*s.data.Dx(), 4*s.data.Dy()
+	sign := s.sign(figure.Entry{Sign: figure.LineSign, Line: number})
 	dot := func(p figure.Point) {
 		x, y := index(p.X, width), height-1-index(p.Y, height)
 		here := s.at(s.data.Min.X+x/2, s.data.Min.Y+y/4)
 		if !s.colored && number > 0 {
-			here.text = s.lineSign(number)
+			here.text = sign
 			return
 		}
 		pattern := rune(0x2800)
@@ -258,52 +259,32 @@ func (s *sketch) drawLine(l figure.Line, number int) {
 		}
 	}
 	for _, t := range invalid {
-		s.write(s.column(t), s.data.Max.Y-1, "?", colormap.Series(number))
+		s.write(s.column(t), s.data.Max.Y-1, "×", colormap.Series(number))
 	}
 }
 
-func (s *sketch) lineSign(number int) string {
-	if s.colored || number == 0 {
-		return "⠶"
+// sign returns the character for a legend's entry, or for what it stands for.
+func (s *sketch) sign(e figure.Entry) string {
+	const laterLines = "+xo#*=%"
+	switch {
+	case e.Sign == figure.Swatch && !s.colored:
+		return "?"
+	case e.Sign == figure.LineSign && !s.colored && e.Line > 0:
+		return string(laterLines[(e.Line-1)%len(laterLines)])
 	}
-	const signs = "+xo#*=%"
-	return string(signs[(number-1)%len(signs)])
+	return map[figure.Sign]string{
+		figure.LineSign: "⠶", figure.Star: "★", figure.Triangle: "▾", figure.Swatch: "█", figure.Cross: "×",
+	}[e.Sign]
 }
-
-func markerSign(number int) string { return [...]string{"★", "▼", "●"}[number%3] }
 
 func (s *sketch) drawMarkers(m figure.Markers, number int) {
+	sign := s.sign(figure.Entry{Sign: m.Sign()})
 	for i := range m.X {
 		if p := s.panel.Place(m.X[i], m.Y[i]); p.Inside() {
 			here := s.at(s.column(p.X), s.row(p.Y))
-			here.text, here.fg = markerSign(number), colormap.Marker(number)
+			here.text, here.fg = sign, colormap.Marker(number)
 		}
 	}
-}
-
-type legendEntry struct {
-	sign, name string
-	color      color.RGBA
-}
-
-func (s *sketch) legend() (entries []legendEntry) {
-	for i, l := range s.panel.Lines {
-		if l.Name != "" {
-			entries = append(entries, legendEntry{s.lineSign(i) + s.lineSign(i), l.Name, colormap.Series(i)})
-		}
-	}
-	for i, m := range s.panel.Markers {
-		if m.Name != "" {
-			entries = append(entries, legendEntry{markerSign(i), m.Name, colormap.Marker(i)})
-		}
-	}
-	if m := s.panel.Image; m != nil && m.HasInvalid() {
-		entries = append(entries, legendEntry{"?", "NaN or Inf", m.Scale.Colors().Invalid})
-		if s.colored {
-			entries[len(entries)-1].sign = "██"
-		}
-	}
-	return entries
 }
 
 // sketchPicture draws a picture that has no figure behind it.
