@@ -23,8 +23,6 @@ type Map struct {
 	Colors [Levels]color.RGBA
 	// Invalid marks NaN and infinities. It is far from all of Colors.
 	Invalid color.RGBA
-	// Diverges says that the map has a neutral centre.
-	Diverges bool
 }
 
 // Named returns the map of that name, in any letter case. The suffix "_r" reverses a map.
@@ -40,7 +38,7 @@ func Named(name string) (*Map, error) {
 	case "magma", "inferno", "plasma":
 		m.Invalid = color.RGBA{G: 255, A: 255}
 	case "rdbu", "coolwarm", "seismic":
-		m.Invalid, m.Diverges = color.RGBA{G: 220, A: 255}, true
+		m.Invalid = color.RGBA{G: 220, A: 255}
 	}
 	anchor := func(i int) color.RGBA { return color.RGBA{R: rgb[3*i], G: rgb[3*i+1], B: rgb[3*i+2], A: 255} }
 	last := len(rgb)/3 - 1

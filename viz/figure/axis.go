@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// tiny is the size below which an axis takes a number for zero. It keeps the arithmetic clear of subnormal numbers.
+const tiny = 1e-290
+
 // An Axis maps the values from Min to Max, which are finite and distinct, onto a panel's edge.
 type Axis struct {
 	Label    string
@@ -16,7 +19,7 @@ type Axis struct {
 }
 
 // Admits says that v has a place on the axis, or on its extension.
-func (a *Axis) Admits(v float64) bool { return Finite(v) && (!a.Log || v > 0) }
+func (a *Axis) Admits(v float64) bool { return Finite(v) && (!a.Log || v >= tiny) }
 
 // Fraction returns v's place: 0 at the left or the bottom, and 1 at the other end.
 func (a *Axis) Fraction(v float64) float64 {
@@ -36,7 +39,7 @@ func (a *Axis) halfSpan() float64 { return a.Max/2 - a.Min/2 }
 // Cover sets the range to hold lo and hi, with a margin on each side that is a fraction of the span.
 // An empty or a one-point range becomes a usable one.
 func (a *Axis) Cover(lo, hi, margin float64) {
-	const resolution, tiny = 1e-13, 1e-300
+	const resolution, logResolution = 1e-13, 1e-9 // relative spans below which ticks would be rounding noise
 	if !(lo <= hi) || !a.Admits(lo) || !a.Admits(hi) {
 		a.Min, a.Max = 0, 1
 		if a.Log {
@@ -45,20 +48,19 @@ func (a *Axis) Cover(lo, hi, margin float64) {
 		return
 	}
 	size := max(math.Abs(lo), math.Abs(hi))
-	constant := hi-lo <= resolution*size
 	if a.Log {
 		factor := math.Exp(margin * (math.Log(hi) - math.Log(lo)))
-		if constant {
+		if hi-lo <= logResolution*size {
 			factor = 10
 		}
-		a.Min, a.Max = max(lo/factor, math.SmallestNonzeroFloat64), min(hi*factor, math.MaxFloat64)
+		a.Min, a.Max = max(lo/factor, tiny), min(hi*factor, math.MaxFloat64)
 		return
 	}
 	pad := 2 * margin * (hi/2 - lo/2)
 	switch {
 	case size < tiny:
 		pad = 1
-	case constant:
+	case hi-lo <= resolution*size:
 		pad = size / 10
 	}
 	a.Min, a.Max = max(lo-pad, -math.MaxFloat64), min(hi+pad, math.MaxFloat64)
@@ -78,7 +80,7 @@ func (a *Axis) Ticks(n int) []Tick {
 	if a.Log && a.Max/a.Min >= 10 {
 		return a.logTicks(n)
 	}
-	rough := a.halfSpan() / float64(n) * 2
+	rough := min(a.halfSpan()/float64(n)*2, 1e308)
 	exponent := int(math.Floor(math.Log10(rough)))
 	multiple := 10.0
 	for _, m := range []float64{5, 2, 1} {
@@ -106,6 +108,8 @@ func (a *Axis) multiples(multiple float64, exponent int) []Tick {
 		v := (first + float64(i)) * step
 		label := "0"
 		switch {
+		case !Finite(v):
+			continue
 		case v == 0:
 		case size >= 1e6 || size < 1e-3:
 			digits := int(math.Floor(math.Log10(math.Abs(v))+1e-14)) - exponent

@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"image"
 	"slices"
 )
 
@@ -12,19 +13,39 @@ import (
 // a front end should neither send it to Jupyter nor save it.
 const MIMEType = "application/vnd.ripple.figure"
 
-// Detail is the most values along an axis that the encoded form keeps.
+// Detail is the most values along an axis that a coarse figure keeps.
 const Detail = 256
 
-// Encode returns f in the form MIMEType, with its data reduced to what characters can show.
-// A figure with a foreign panel has no such form.
-func (f *Figure) Encode() ([]byte, error) {
+// A Sketch is what the form MIMEType holds: either a figure with no foreign panel, or a flat picture.
+type Sketch struct {
+	Figure *Figure
+	Flat   *Flat
+}
+
+// A Flat is a picture with its text kept apart.
+type Flat struct {
+	Pixels *image.RGBA
+	Words  []Word
+}
+
+// A Word is text centred on a place in a picture.
+type Word struct {
+	Text    string
+	At      Point
+	Upright bool // turned by a right angle
+}
+
+// HasForeign says that some panel draws itself.
+func (f *Figure) HasForeign() bool {
+	return slices.ContainsFunc(f.Panels, func(p Panel) bool { return p.Foreign != nil })
+}
+
+// Coarse returns f with its data reduced to what characters can show.
+func (f *Figure) Coarse() *Figure {
 	small := *f
 	small.Panels = slices.Clone(f.Panels)
 	for i := range small.Panels {
 		p := &small.Panels[i]
-		if p.Foreign != nil {
-			return nil, errors.New("a panel that draws itself cannot be encoded")
-		}
 		if p.Image != nil {
 			p.Image = p.Image.Coarse(Detail, Detail)
 		}
@@ -33,16 +54,24 @@ func (f *Figure) Encode() ([]byte, error) {
 			p.Lines[k] = p.Thinned(l, 2*Detail)
 		}
 	}
+	return &small
+}
+
+// Encode returns s in the form MIMEType.
+func (s Sketch) Encode() ([]byte, error) {
 	var out bytes.Buffer
-	err := gob.NewEncoder(&out).Encode(small)
+	err := gob.NewEncoder(&out).Encode(s)
 	return out.Bytes(), err
 }
 
 // Decode reads what Encode wrote.
-func Decode(data []byte) (*Figure, error) {
-	var f Figure
-	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&f); err != nil {
-		return nil, fmt.Errorf("reading a figure: %w", err)
+func Decode(data []byte) (Sketch, error) {
+	var s Sketch
+	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&s); err != nil {
+		return s, fmt.Errorf("reading a figure: %w", err)
 	}
-	return &f, nil
+	if s.Figure == nil && s.Flat == nil {
+		return s, errors.New("reading a figure: it is empty")
+	}
+	return s, nil
 }

@@ -118,8 +118,8 @@ func newFrame(p *figure.Panel, box image.Point, exact bool) frame {
 	w, h := p.Fit(box.X, box.Y)
 	fr.data.Max = image.Pt(w, h)
 
-	fr.xTicks = p.X.Ticks(w / 40)
-	for n := w / 40; n > 2 && labelled(fr.xTicks)*(widest(fr.xTicks)+14) > w+widest(fr.xTicks); n-- {
+	fr.xTicks = p.X.Ticks(w / 48)
+	for n := w / 48; n > 2 && labelled(fr.xTicks)*(widest(fr.xTicks)+14) > w+widest(fr.xTicks); n-- {
 		fr.xTicks = p.X.Ticks(n - 1)
 	}
 	fr.yTicks = p.Y.Ticks(h / 36)

@@ -15,14 +15,16 @@ var playerTemplate string
 
 // A Player gathers the frames of an animation for a page.
 type Player struct {
-	frames []string
+	frames []template.HTMLAttr
 	size   image.Point
 }
 
 // Add appends a frame.
 func (p *Player) Add(frame *Raster) error {
 	data, err := frame.PNG()
-	p.frames, p.size = append(p.frames, base64.StdEncoding.EncodeToString(data)), frame.Size
+	// Base 64 needs no escaping, which would turn each + into five bytes.
+	source := template.HTMLAttr(`src="data:image/png;base64,` + base64.StdEncoding.EncodeToString(data) + `"`)
+	p.frames, p.size = append(p.frames, source), frame.Size
 	return err
 }
 
@@ -36,7 +38,7 @@ func (p *Player) HTML(description string, period time.Duration) ([]byte, error) 
 	var out bytes.Buffer
 	err = t.Execute(&out, struct {
 		Description  string
-		Frames       []string
+		Frames       []template.HTMLAttr
 		Last, Width  int
 		Milliseconds int64
 	}{description, p.frames, len(p.frames) - 1, p.size.X, period.Milliseconds()})

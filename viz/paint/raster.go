@@ -56,10 +56,9 @@ func paletteOf(f *figure.Figure) (palette color.Palette, faithful bool) {
 	const greys, tints, enoughLevels = 16, 8, 100
 	var maps []*colormap.Map
 	lines, markers := 0, 0
-	faithful = true
+	faithful = !f.HasForeign()
 	for _, p := range f.Panels {
 		lines, markers = max(lines, len(p.Lines)), max(markers, len(p.Markers))
-		faithful = faithful && p.Foreign == nil
 		if p.Image == nil {
 			continue
 		}

@@ -2,9 +2,11 @@ package paint
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/font/liberation"
 	"gonum.org/v1/plot/vg"
 
 	"github.com/ripple-hpc/ripple/viz/figure"
@@ -14,7 +16,10 @@ import (
 const exponentFont = 9
 
 func face(size int) font.Face {
-	return font.DefaultCache.Lookup(font.Font{Typeface: "Liberation", Variant: "Sans"}, vg.Length(size)*pixel)
+	faces, sans := liberation.Collection(), font.Font{Typeface: "Liberation", Variant: "Sans"}
+	f := faces[slices.IndexFunc(faces, func(f font.Face) bool { return f.Font == sans })]
+	f.Font.Size = vg.Length(size) * pixel
+	return f
 }
 
 func textWidth(text string, size int) int {

@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"image/color"
-	"strconv"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -21,11 +20,12 @@ type cell struct {
 type canvas struct {
 	columns, rows int
 	cells         []cell
+	protocol      Protocol
 	colored       bool
 }
 
-func newCanvas(columns, rows int, colored bool) *canvas {
-	return &canvas{columns: columns, rows: rows, cells: make([]cell, columns*rows), colored: colored}
+func newCanvas(columns, rows int, p Protocol) *canvas {
+	return &canvas{columns: columns, rows: rows, cells: make([]cell, columns*rows), protocol: p, colored: p != Shades}
 }
 
 func (c *canvas) at(x, y int) *cell {
@@ -64,7 +64,7 @@ func (c *canvas) halves(x, y int, upper, lower color.RGBA) {
 }
 
 // text returns the canvas as lines, less any blank ones at the end. Each line ends in the terminal's own colours.
-func (c *canvas) text(p Protocol) string {
+func (c *canvas) text() string {
 	var out []byte
 	for y := range c.rows {
 		row := c.cells[y*c.columns : (y+1)*c.columns]
@@ -74,10 +74,10 @@ func (c *canvas) text(p Protocol) string {
 		var pen cell
 		for _, here := range row {
 			if c.colored && here.fg != pen.fg {
-				out, pen.fg = appendColor(out, '3', here.fg, p), here.fg
+				out, pen.fg = appendColor(out, '3', here.fg, c.protocol), here.fg
 			}
 			if c.colored && here.bg != pen.bg {
-				out, pen.bg = appendColor(out, '4', here.bg, p), here.bg
+				out, pen.bg = appendColor(out, '4', here.bg, c.protocol), here.bg
 			}
 			if here.text == "" && !here.taken {
 				here.text = " "
@@ -90,41 +90,4 @@ func (c *canvas) text(p Protocol) string {
 		out = append(out, '\n')
 	}
 	return strings.TrimRight(string(out), "\n") + "\n"
-}
-
-// appendColor appends the code that sets the foreground (layer '3') or the background ('4').
-func appendColor(out []byte, layer byte, c color.RGBA, p Protocol) []byte {
-	out = append(out, 0x1b, '[', layer)
-	switch {
-	case c.A == 0:
-		out = append(out, '9')
-	case p == Blocks256:
-		out = strconv.AppendInt(append(out, "8;5;"...), int64(xtermColor(c)), 10)
-	default:
-		out = append(out, "8;2"...)
-		for _, v := range [...]uint8{c.R, c.G, c.B} {
-			out = strconv.AppendInt(append(out, ';'), int64(v), 10)
-		}
-	}
-	return append(out, 'm')
-}
-
-// xtermColor returns the nearest of xterm's colours 16 to 255: a cube of 6×6×6, and then 24 greys.
-func xtermColor(c color.RGBA) int {
-	levels := [...]int{0, 95, 135, 175, 215, 255}
-	grey := min(max(((int(c.R)+int(c.G)+int(c.B))/3-3)/10, 0), 23)
-	cube, cubeError, greyError := 0, 0, 0
-	for _, v := range [...]int{int(c.R), int(c.G), int(c.B)} {
-		i := 0
-		for i < 5 && 2*v > levels[i]+levels[i+1] {
-			i++
-		}
-		cube = 6*cube + i
-		cubeError += (v - levels[i]) * (v - levels[i])
-		greyError += (v - 8 - 10*grey) * (v - 8 - 10*grey)
-	}
-	if greyError < cubeError {
-		return 232 + grey
-	}
-	return 16 + cube
 }

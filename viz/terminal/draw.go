@@ -67,19 +67,23 @@ func render(d display.Data, p Protocol, room window) (body string, lines int, er
 	case picture != nil && p.hasPixels():
 		return graphics(picture, d, p, room)
 	case sketch != nil:
-		f, err := figure.Decode(sketch)
-		if err != nil {
+		s, err := figure.Decode(sketch)
+		switch {
+		case err != nil:
 			return "", 0, err
+		case s.Figure != nil:
+			c = sketchFigure(s.Figure, room, p)
+		default:
+			c = sketchPicture(s.Flat.Pixels, s.Flat.Words, room, p)
 		}
-		c = sketchFigure(f, room, p != Shades)
 	default:
 		img, err := decode(picture)
 		if err != nil {
 			return "", 0, err
 		}
-		c = sketchPicture(img, room, p != Shades)
+		c = sketchPicture(img, nil, room, p)
 	}
-	body = c.text(p)
+	body = c.text()
 	return body, strings.Count(body, "\n"), nil
 }
 

@@ -16,14 +16,14 @@ const minPanelColumns, minPanelRows = 22, 8
 const barColumns = 12
 
 // sketchFigure draws f in characters. It grows past the window's height only if its panels need that to be read.
-func sketchFigure(f *figure.Figure, room window, colored bool) *canvas {
+func sketchFigure(f *figure.Figure, room window, p Protocol) *canvas {
 	lines := wrapPanels(f.Panels, room.columns)
 	top := 0
 	if f.Title != "" {
 		top = 1
 	}
 	height := max((room.rows-top)/max(len(lines), 1), minPanelRows)
-	c := newCanvas(room.columns, top+height*len(lines), colored)
+	c := newCanvas(room.columns, top+height*len(lines), p)
 	right := 0
 	for _, panels := range lines {
 		width := room.columns
@@ -85,7 +85,7 @@ func newSketch(c *canvas, p *figure.Panel, box image.Rectangle) *sketch {
 	// The labels' width and the data's height depend on each other, and twice round settles them.
 	size, margin := image.Pt(0, 2*rows), 0
 	for range 2 {
-		s.yTicks, margin = p.Y.Ticks(size.Y/6), 1
+		s.yTicks, margin = p.Y.Ticks(max(size.Y/6, min(size.Y/3, 4))), 1
 		for _, t := range s.yTicks {
 			margin = max(margin, len(t.Label)+1)
 		}
@@ -109,7 +109,7 @@ func (s *sketch) draw() image.Point {
 		s.drawMarkers(m, i)
 	}
 	if p.Empty() {
-		s.centre(s.data.Min.X, (s.data.Min.Y+s.data.Max.Y)/2, s.data.Dx(), "no finite data")
+		s.centre(s.data.Min.X, (s.data.Min.Y+s.data.Max.Y)/2, s.data.Dx(), "no data to show")
 	}
 	s.drawAxes()
 	end := image.Pt(s.data.Max.X+1, s.data.Max.Y+2)
@@ -158,7 +158,7 @@ func (s *sketch) drawAxes() {
 		s.label(x, bottom, "─")
 	}
 	free := s.box.Min.X
-	for _, t := range s.panel.X.Ticks(s.data.Dx() / 8) {
+	for _, t := range s.panel.X.Ticks(max(s.data.Dx()/8, 3)) {
 		x := s.column(s.panel.X.Fraction(t.Value))
 		if start := min(x-len(t.Label)/2, s.data.Max.X+1-len(t.Label)); t.Label != "" && start >= free {
 			s.label(x, bottom, "┬")
@@ -170,25 +170,13 @@ func (s *sketch) drawAxes() {
 	s.label(s.data.Max.X+1+barWidth(s.panel)/2-max(len(label), 1+barWidth(s.panel)/2), bottom, string(label))
 }
 
-// shade returns the character for the fraction t of a scale, where there is no colour.
-func shade(t float64, centred bool) string {
-	ramp := " .:-=+*#%@"
-	if centred {
-		ramp = "@Oo. -+*#"
-	}
-	if math.IsNaN(t) {
-		return "?"
-	}
-	return string(ramp[index(min(max(t, 0), 1), len(ramp))])
-}
-
 func (s *sketch) drawImage() {
 	width, height := s.data.Dx(), s.data.Dy()
 	if s.colored {
 		height *= 2
 	}
 	m := s.panel.Image.Coarse(width, height)
-	colors := m.Scale.Colors()
+	colors := s.colors(&m.Scale)
 	level := func(x, y int) float64 {
 		return m.Scale.Level(m.Values[figure.Nearest(x, width, m.NX)*m.NY+m.Row(y, height, &s.panel.Y)])
 	}
@@ -206,7 +194,7 @@ func (s *sketch) drawImage() {
 // drawBar draws the colour scale and returns the column after it.
 func (s *sketch) drawBar() int {
 	scale := &s.panel.Image.Scale
-	colors := scale.Colors()
+	colors := s.colors(scale)
 	x, rows := s.data.Max.X+2, float64(s.data.Dy())
 	for y := s.data.Min.Y; y < s.data.Max.Y; y++ {
 		t := float64(s.data.Max.Y-y) / rows
@@ -219,7 +207,7 @@ func (s *sketch) drawBar() int {
 		}
 	}
 	end := s.data.Max.X + barColumns
-	for _, t := range scale.Ticks(s.data.Dy() / 3) {
+	for _, t := range scale.Ticks(s.data.Dy() / 2) {
 		if y := s.row(scale.Fraction(t.Value)); t.Label != "" && s.at(x+3, y).text == "" {
 			end = max(end, s.label(x+3, y, t.Label))
 		}
@@ -281,28 +269,7 @@ func (s *sketch) drawMarkers(m figure.Markers, number int) {
 	sign := s.sign(figure.Entry{Sign: m.Sign()})
 	for i := range m.X {
 		if p := s.panel.Place(m.X[i], m.Y[i]); p.Inside() {
-			here := s.at(s.column(p.X), s.row(p.Y))
-			here.text, here.fg = sign, colormap.Marker(number)
+			*s.at(s.column(p.X), s.row(p.Y)) = cell{text: sign, fg: colormap.Marker(number), bg: color.RGBA{A: 255}}
 		}
 	}
-}
-
-// sketchPicture draws a picture that has no figure behind it.
-func sketchPicture(img image.Image, room window, colored bool) *canvas {
-	size := shrink(img.Bounds().Size(), image.Pt(room.columns, 2*room.rows), 1)
-	small := resize(img, size)
-	c := newCanvas(size.X, (size.Y+1)/2, colored)
-	for y := range c.rows {
-		for x := range c.columns {
-			upper, lower := small.RGBAAt(x, 2*y), small.RGBAAt(x, 2*y+1)
-			if colored {
-				c.halves(x, y, upper, lower)
-				continue
-			}
-			lower = small.RGBAAt(x, min(2*y+1, size.Y-1))
-			light, _, _, _ := color.GrayModel.Convert(colormap.Blend(upper, lower, 0.5)).RGBA()
-			c.at(x, y).text = shade(1-float64(light)/0xffff, false)
-		}
-	}
-	return c
 }
