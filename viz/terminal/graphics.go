@@ -70,7 +70,10 @@ func graphics(picture []byte, d display.Data, p Protocol, room window) (body str
 	var codes string
 	switch p {
 	case Kitty:
-		codes, err = kittyCodes(picture, format, d.ID, max(1, size.Y/room.cell.Y))
+		// Kitty stretches a picture over whole cells, so take the columns that best keep its shape.
+		lines = max(1, size.Y/room.cell.Y)
+		columns := math.Round(float64(size.X*lines*room.cell.Y) / float64(size.Y*room.cell.X))
+		codes, err = kittyCodes(picture, format, d.ID, min(max(1, int(columns)), room.columns), lines)
 	case ITerm2:
 		codes = fmt.Sprintf("\x1b]1337;File=inline=1;size=%d;width=%d;height=%d;preserveAspectRatio=1:%s\a",
 			len(picture), (size.X+room.cell.X-1)/room.cell.X, lines, base64.StdEncoding.EncodeToString(picture))
@@ -82,7 +85,7 @@ func graphics(picture []byte, d display.Data, p Protocol, room window) (body str
 }
 
 // kittyCodes follows https://sw.kovidgoyal.net/kitty/graphics-protocol/.
-func kittyCodes(picture []byte, format, id string, lines int) (string, error) {
+func kittyCodes(picture []byte, format, id string, columns, lines int) (string, error) {
 	const chunk = 4096
 	if format != "png" {
 		img, err := decode(picture)
@@ -95,8 +98,8 @@ func kittyCodes(picture []byte, format, id string, lines int) (string, error) {
 		}
 		picture = converted.Bytes()
 	}
-	// q=2 stops replies, which would arrive as input. C=1 keeps the cursor still. The width follows from the height.
-	keys := fmt.Sprintf("a=T,f=100,q=2,C=1,r=%d,", lines)
+	// q=2 stops replies, which would arrive as input. C=1 keeps the cursor still.
+	keys := fmt.Sprintf("a=T,f=100,q=2,C=1,c=%d,r=%d,", columns, lines)
 	if id != "" { // An image replaces the earlier one of its number, which is never zero.
 		keys += fmt.Sprintf("i=%d,", crc32.ChecksumIEEE([]byte(id))|1)
 	}

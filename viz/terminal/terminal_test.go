@@ -195,7 +195,7 @@ func TestKittySendsThePNGInChunks(t *testing.T) {
 	chunks := regexp.MustCompile("\x1b_G([^;]*)m=([01]);([^\x1b]*)\x1b\\\\").FindAllStringSubmatch(text, -1)
 	sent := ""
 	for i, c := range chunks {
-		if len(c[3]) > 4096 || (c[2] == "0") != (i == len(chunks)-1) || strings.Contains(c[1], "a=T,f=100") != (i == 0) {
+		if len(c[3]) > 4096 || (c[2] == "0") != (i == len(chunks)-1) || strings.Contains(c[1], "a=T,f=100,q=2,C=1,c=12,r=6") != (i == 0) {
 			t.Errorf("chunk %d has keys %sm=%s and %d bytes", i, c[1], c[2], len(c[3]))
 		}
 		sent += c[3]
