@@ -1,0 +1,205 @@
+// Package assist completes and describes the names in unfinished Go, from what go/types makes of it.
+// It runs nothing. Offsets are in bytes.
+package assist
+
+import (
+	"go/ast"
+	"go/scanner"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/ripple-hpc/ripple/session/interpreter"
+	"github.com/ripple-hpc/ripple/session/symbols"
+)
+
+// A Completion lists what could replace the text from Start to End.
+type Completion struct {
+	Start, End int
+	Matches    []Match
+}
+
+// A Match is one way to complete a word.
+type Match struct {
+	Text string
+	// Kind is function, variable, constant, class, module, keyword, magic or path, as Jupyter names them.
+	Kind string
+	// Detail is a type, a signature or a summary.
+	Detail string
+}
+
+// Offer adds m if it starts with the text that it would replace.
+func (c *Completion) Offer(text string, m Match) {
+	if strings.HasPrefix(m.Text, text[c.Start:c.End]) {
+		c.Matches = append(c.Matches, m)
+	}
+}
+
+// Complete returns the names, members, import paths or file names that could end at offset.
+func Complete(in *interpreter.Interpreter, text string, offset int) Completion {
+	c := Completion{Start: wordStart(text, offset), End: offset}
+	switch kind, start, inImport := enclosingText(text, offset); {
+	case kind == token.STRING && inImport:
+		c.Start = start + 1
+		for _, path := range symbols.Paths() {
+			c.Offer(text, Match{Text: path, Kind: "module"})
+		}
+		return c
+	case kind == token.STRING:
+		return CompletePath(text, start+1, offset)
+	case kind != token.ILLEGAL:
+		return c
+	}
+	probe, prefix := in.Probe(text), text[c.Start:offset]
+	if before := strings.TrimRight(text[:c.Start], " \t\n"); strings.HasSuffix(before, ".") {
+		for _, member := range selectable(probe, len(before)-1) {
+			c.Offer(text, match(member))
+		}
+	} else {
+		for _, name := range probe.Names(c.Start, prefix) {
+			if object := probe.Lookup(c.Start, name); object != nil {
+				c.Offer(text, match(object))
+			}
+		}
+		for keyword := token.BREAK; keyword <= token.VAR && prefix != ""; keyword++ {
+			c.Offer(text, Match{Text: keyword.String(), Kind: "keyword"})
+		}
+	}
+	slices.SortStableFunc(c.Matches, func(a, b Match) int { return strings.Compare(a.Text, b.Text) })
+	c.Matches = slices.CompactFunc(c.Matches, func(a, b Match) bool { return a.Text == b.Text })
+	return c
+}
+
+// CompletePath returns the files whose paths start with text[start:end].
+func CompletePath(text string, start, end int) Completion {
+	dir, name := filepath.Split(text[start:end])
+	c := Completion{Start: end - len(name), End: end}
+	entries, _ := os.ReadDir(filepath.Clean(dir)) // a folder that cannot be read has no completions
+	for _, entry := range entries {
+		m := Match{Text: entry.Name(), Kind: "path"}
+		if entry.IsDir() {
+			m.Text += "/"
+		}
+		if name != "" || m.Text[0] != '.' {
+			c.Offer(text, m)
+		}
+	}
+	return c
+}
+
+func isNamePart(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+func wordStart(text string, offset int) int {
+	return len(strings.TrimRightFunc(text[:offset], isNamePart))
+}
+
+func wordEnd(text string, offset int) int {
+	for offset < len(text) {
+		r, size := utf8.DecodeRuneInString(text[offset:])
+		if !isNamePart(r) {
+			break
+		}
+		offset += size
+	}
+	return offset
+}
+
+// enclosingText finds the comment or literal that holds offset. Its kind is token.ILLEGAL if there is none.
+func enclosingText(text string, offset int) (kind token.Token, start int, inImport bool) {
+	// A letter added at the cursor joins whichever token is still open there.
+	source := []byte(text[:offset] + "x")
+	file := token.NewFileSet().AddFile("", -1, len(source))
+	var s scanner.Scanner
+	s.Init(file, source, nil, scanner.ScanComments)
+	for {
+		pos, tok, _ := s.Scan()
+		switch tok {
+		case token.EOF:
+			return kind, start, inImport
+		case token.SEMICOLON:
+		case token.COMMENT, token.STRING, token.CHAR:
+			kind, start = tok, file.Offset(pos)
+		default:
+			kind = token.ILLEGAL
+			alias := tok == token.IDENT && strings.HasPrefix(text[wordEnd(text, file.Offset(pos)):], ` "`)
+			inImport = tok == token.IMPORT || inImport && (tok == token.LPAREN || alias)
+		}
+	}
+}
+
+// selectable returns what may follow the dot at the given offset.
+func selectable(probe interpreter.Probe, dot int) []types.Object {
+	for _, node := range probe.Path(dot) {
+		if selector, ok := node.(*ast.SelectorExpr); ok {
+			name, _ := selector.X.(*ast.Ident)
+			return members(probe, probe.Info.Uses[name], probe.Info.TypeOf(selector.X))
+		}
+	}
+	return nil
+}
+
+// members returns the names in object if it is a package, or else the fields and methods of t.
+func members(probe interpreter.Probe, object types.Object, t types.Type) []types.Object {
+	var all []types.Object
+	if imported, ok := object.(*types.PkgName); ok {
+		scope := imported.Imported().Scope()
+		for _, name := range scope.Names() {
+			all = append(all, scope.Lookup(name))
+		}
+	} else if t != nil {
+		all = appendFields(all, t, map[*types.Struct]bool{})
+		for _, method := range typeutil.IntuitiveMethodSet(t, nil) {
+			all = append(all, method.Obj())
+		}
+	}
+	return slices.DeleteFunc(all, func(o types.Object) bool { return !o.Exported() && !isUsers(probe, o) })
+}
+
+func isUsers(probe interpreter.Probe, o types.Object) bool {
+	return o.Pkg() != nil && o.Pkg().Path() == probe.Package.Path()
+}
+
+// appendFields adds t's fields, with those of the structs that it embeds.
+func appendFields(all []types.Object, t types.Type, seen map[*types.Struct]bool) []types.Object {
+	if pointer, ok := t.Underlying().(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	if s, ok := t.Underlying().(*types.Struct); ok && !seen[s] {
+		seen[s] = true
+		for field := range s.Fields() {
+			all = append(all, field)
+			if field.Embedded() {
+				all = appendFields(all, field.Type(), seen)
+			}
+		}
+	}
+	return all
+}
+
+func match(object types.Object) Match {
+	m := Match{Text: object.Name(), Kind: "variable"}
+	switch object := object.(type) {
+	case *types.PkgName:
+		m.Kind, m.Detail = "module", object.Imported().Path()
+		return m
+	case *types.TypeName:
+		m.Kind = "class"
+		return m
+	case *types.Builtin:
+		m.Kind = "function"
+		return m
+	case *types.Func:
+		m.Kind = "function"
+	case *types.Const:
+		m.Kind = "constant"
+	}
+	m.Detail = types.TypeString(object.Type(), qualifier(object.Pkg()))
+	return m
+}

@@ -1,0 +1,74 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ripple-hpc/ripple/session/magic"
+)
+
+func (s *Session) time(ctx context.Context, c call) error {
+	start := time.Now()
+	err := s.run(ctx, c.body)
+	if err == nil {
+		s.board.printf(Aside, "Wall time: %s\n", formatSeconds(time.Since(start).Seconds()))
+	}
+	return err
+}
+
+// timeit loops inside the interpreter, for long enough that checking the cell is a small part of the time.
+func (s *Session) timeit(ctx context.Context, c call) error {
+	const (
+		shortestRun = 0.1 // seconds
+		budget      = 5.0 // seconds, after which two runs are enough
+		mostRuns    = 5
+	)
+	for _, part := range magic.Split(c.body.Text) {
+		if part.Kind != magic.Go {
+			return locate(fmt.Errorf("%%%%timeit repeats only Go; use %%%%time"), c.body, part.Line, part.Column)
+		}
+	}
+	measure := func(loops int) (float64, error) {
+		// The loop opens on the magic's own line, so the body keeps its positions.
+		text := fmt.Sprintf("for range %d {\n%s\n}", loops, c.body.Text)
+		start := time.Now()
+		err := s.runGo(ctx, Source{Name: c.body.Name, Line: c.body.Line - 1, Text: text}, false)
+		return time.Since(start).Seconds(), err
+	}
+	if _, err := measure(1); err != nil { // the first run pays for compiling
+		return err
+	}
+	var runs []float64
+	loops := 1
+	for spent := 0.0; len(runs) < 2 || len(runs) < mostRuns && spent < budget; {
+		seconds, err := measure(loops)
+		if err != nil {
+			return err
+		}
+		if len(runs) == 0 && seconds < shortestRun && loops < 1e9 {
+			loops *= 10
+			continue
+		}
+		runs, spent = append(runs, seconds/float64(loops)), spent+seconds
+	}
+	mean, deviation := stat.MeanStdDev(runs, nil)
+	s.board.printf(Aside, "%s ± %s per loop (mean ± standard deviation of %d runs, %d loops each)\n",
+		formatSeconds(mean), formatSeconds(deviation), len(runs), loops)
+	return nil
+}
+
+func formatSeconds(t float64) string {
+	if t >= 999.5 {
+		return fmt.Sprintf("%.0f s", t)
+	}
+	for _, unit := range []string{"s", "ms", "µs"} {
+		if t >= 0.9995 {
+			return fmt.Sprintf("%.3g %s", t, unit)
+		}
+		t *= 1000
+	}
+	return fmt.Sprintf("%.3g ns", t)
+}
