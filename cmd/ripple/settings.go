@@ -1,0 +1,145 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/ripple-hpc/ripple/kernel/console"
+	"github.com/ripple-hpc/ripple/session"
+	"github.com/ripple-hpc/ripple/viz/terminal"
+)
+
+// addRuntimeFlags gives a command the flags that runtimeConfig reads.
+func addRuntimeFlags(command *cobra.Command) {
+	flags := command.Flags()
+	flags.String("backend", "", "back end `NAME`: auto, go, openmp, omptarget, cuda or hip (default $RIPPLE_BACKEND, or auto)")
+	flags.String("ranks", "", "use `N` ranks (default $RIPPLE_RANKS, or 1)")
+	flags.String("threads", "", "use `N` threads in each rank (default $RIPPLE_THREADS, or all cores)")
+}
+
+// setting returns a flag's value or else that of its RIPPLE_ variable, and the name under which it was given.
+func setting(command *cobra.Command, name string) (value, origin string) {
+	if flag := command.Flags().Lookup(name); flag != nil && flag.Changed {
+		return strings.TrimSpace(flag.Value.String()), "--" + name
+	}
+	origin = "RIPPLE_" + strings.ToUpper(name)
+	return strings.TrimSpace(os.Getenv(origin)), origin
+}
+
+// countSetting returns a positive setting, or zero if it is not set.
+func countSetting(command *cobra.Command, name string) (int, error) {
+	value, origin := setting(command, name)
+	if value == "" {
+		return 0, nil
+	}
+	n, err := strconv.Atoi(value)
+	if err != nil || n < 1 {
+		return 0, usageError{fmt.Errorf("%s must be a whole number of 1 or more, not %q", origin, value)}
+	}
+	return n, nil
+}
+
+// words splits a variable as a shell would.
+func words(variable string) ([]string, error) {
+	list, err := shellquote.Split(os.Getenv(variable))
+	if err != nil {
+		return nil, usageError{fmt.Errorf("cannot split %s into words: %w", variable, err)}
+	}
+	return list, nil
+}
+
+// runtimeConfig reads how the DSL is to compute. Its paths are absolute, since a cell may change the directory.
+func runtimeConfig(command *cobra.Command) (c session.RuntimeConfig, err error) {
+	backend, _ := setting(command, "backend")
+	c.Backend = strings.ToLower(backend)
+	if c.Ranks, err = countSetting(command, "ranks"); err != nil {
+		return c, err
+	}
+	if c.Threads, err = countSetting(command, "threads"); err != nil {
+		return c, err
+	}
+	if cache := os.Getenv("RIPPLE_CACHE"); cache != "" {
+		if c.CacheDir, err = filepath.Abs(cache); err != nil {
+			return c, err
+		}
+	}
+	compiler, err := words("CC")
+	if err != nil {
+		return c, err
+	}
+	if c.CFlags, err = words("RIPPLE_CFLAGS"); err != nil {
+		return c, err
+	}
+	if len(compiler) > 0 {
+		c.CC, c.CFlags = compiler[0], append(compiler[1:], c.CFlags...)
+	}
+	if strings.Contains(c.CC, "/") {
+		if c.CC, err = filepath.Abs(c.CC); err != nil {
+			return c, err
+		}
+	}
+	self, err := os.Executable()
+	c.Worker = []string{self, "worker"}
+	return c, err
+}
+
+func logLevel(command *cobra.Command) (slog.Level, error) {
+	level := slog.LevelWarn
+	if value, origin := setting(command, "log"); value != "" && level.UnmarshalText([]byte(value)) != nil {
+		return level, usageError{fmt.Errorf("%s must be debug, info, warn or error, not %q", origin, value)}
+	}
+	return level, nil
+}
+
+// newSession starts a session that finds source packages in dir.
+func newSession(command *cobra.Command, dir string) (*session.Session, error) {
+	var config session.Config
+	var err error
+	if config.Runtime, err = runtimeConfig(command); err != nil {
+		return nil, err
+	}
+	if config.LogLevel, err = logLevel(command); err != nil {
+		return nil, err
+	}
+	if config.Dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	return session.New(config)
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// newConsole returns a sink on the standard streams, with values and pictures on screen.
+func newConsole(screen *os.File) (*console.Console, error) {
+	protocol := terminal.Detect(os.Getenv, isTerminal(screen))
+	if name := os.Getenv("RIPPLE_GRAPHICS"); name != "" {
+		chosen, err := terminal.ParseProtocol(name)
+		if err != nil {
+			return nil, usageError{fmt.Errorf("RIPPLE_GRAPHICS: %w", err)}
+		}
+		if isTerminal(screen) {
+			protocol = chosen
+		}
+	}
+	return console.New(console.Config{
+		Stdin: console.NewInput(os.Stdin), Stdout: os.Stdout, Stderr: os.Stderr, Screen: screen, Protocol: protocol,
+		Colour: terminal.Detect(os.Getenv, isTerminal(os.Stderr)) > terminal.Shades,
+	}), nil
+}
+
+// userDir returns the folder that variable names, or else the one at fallback under the home folder.
+func userDir(variable, fallback string) (string, error) {
+	if dir := os.Getenv(variable); dir != "" {
+		return filepath.Abs(dir)
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, fallback), err
+}

@@ -1,0 +1,74 @@
+package repl
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/ripple-hpc/ripple/kernel/console"
+	"github.com/ripple-hpc/ripple/session"
+	"github.com/ripple-hpc/ripple/viz/display"
+)
+
+// maxHeld bounds the bytes that wait for the user to finish a cell.
+const maxHeld = 1 << 20
+
+// A gate keeps the output of background goroutines out of the cell that is being edited.
+type gate struct {
+	*console.Console
+
+	mu         sync.Mutex
+	wake       func() // set while the gate is shut
+	held       []func()
+	size, lost int
+}
+
+func (g *gate) pass(size int, show func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	switch {
+	case g.wake == nil:
+		show()
+	case g.size > maxHeld:
+		g.lost += size
+	default:
+		g.held, g.size = append(g.held, show), g.size+size+64
+		if len(g.held) == 1 {
+			g.wake()
+		}
+	}
+}
+
+func (g *gate) Print(stream session.Stream, text []byte) {
+	kept := string(text)
+	g.pass(len(text), func() { g.Console.Print(stream, []byte(kept)) })
+}
+
+func (g *gate) Show(d display.Data)   { g.pass(sizeOf(d), func() { g.Console.Show(d) }) }
+func (g *gate) Update(d display.Data) { g.pass(sizeOf(d), func() { g.Console.Update(d) }) }
+
+func sizeOf(d display.Data) (size int) {
+	for _, form := range d.Forms {
+		size += len(form)
+	}
+	return size
+}
+
+// shut holds output back, and calls wake when the first arrives.
+func (g *gate) shut(wake func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.wake = wake
+}
+
+// open writes what was held back, and lets further output through.
+func (g *gate) open() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, show := range g.held {
+		show()
+	}
+	if g.lost > 0 {
+		g.Console.Print(session.Stderr, fmt.Appendf(nil, "\n[%d bytes of background output left out]\n", g.lost))
+	}
+	g.wake, g.held, g.size, g.lost = nil, nil, 0, 0
+}
