@@ -63,7 +63,7 @@ func New(config Config) (*Session, error) {
 
 // Banner returns the greeting of an interactive session.
 func Banner(version string) string {
-	return "Ripple " + version + ": Go, with stencils and solvers. Type %help for help, and ?name to ask about a name."
+	return "Ripple " + version + ": Go, with stencils and solvers.\nType %help for help, and ?name to ask about a name."
 }
 
 // Execute runs a cell. Cancelling ctx interrupts it. Explain lays out the error.

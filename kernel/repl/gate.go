@@ -2,15 +2,19 @@ package repl
 
 import (
 	"fmt"
+	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/ripple-hpc/ripple/kernel/console"
 	"github.com/ripple-hpc/ripple/session"
 	"github.com/ripple-hpc/ripple/viz/display"
 )
 
-// maxHeld bounds the bytes that wait for the user to finish a cell.
-const maxHeld = 1 << 20
+const (
+	maxHeld    = 1 << 20 // bytes that wait for the user to finish a cell
+	maxPreview = 1 << 10
+)
 
 // A gate keeps the output of background goroutines out of the cell that is being edited.
 type gate struct {
@@ -20,9 +24,10 @@ type gate struct {
 	wake       func() // set while the gate is shut
 	held       []func()
 	size, lost int
+	recent     string // the end of the text that is held
 }
 
-func (g *gate) pass(size int, show func()) {
+func (g *gate) pass(text string, size int, show func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	switch {
@@ -32,19 +37,19 @@ func (g *gate) pass(size int, show func()) {
 		g.lost += size
 	default:
 		g.held, g.size = append(g.held, show), g.size+size+64
-		if len(g.held) == 1 {
-			g.wake()
-		}
+		g.recent += text
+		g.recent = g.recent[max(len(g.recent)-maxPreview, 0):]
+		g.wake()
 	}
 }
 
 func (g *gate) Print(stream session.Stream, text []byte) {
 	kept := string(text)
-	g.pass(len(text), func() { g.Console.Print(stream, []byte(kept)) })
+	g.pass(kept, len(text), func() { g.Console.Print(stream, []byte(kept)) })
 }
 
-func (g *gate) Show(d display.Data)   { g.pass(sizeOf(d), func() { g.Console.Show(d) }) }
-func (g *gate) Update(d display.Data) { g.pass(sizeOf(d), func() { g.Console.Update(d) }) }
+func (g *gate) Show(d display.Data)   { g.pass(d.String()+"\n", sizeOf(d), func() { g.Console.Show(d) }) }
+func (g *gate) Update(d display.Data) { g.pass("", sizeOf(d), func() { g.Console.Update(d) }) }
 
 func sizeOf(d display.Data) (size int) {
 	for _, form := range d.Forms {
@@ -53,11 +58,24 @@ func sizeOf(d display.Data) (size int) {
 	return size
 }
 
-// shut holds output back, and calls wake when the first arrives.
+// shut holds output back, and calls wake whenever some arrives.
 func (g *gate) shut(wake func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.wake = wake
+}
+
+// preview returns the last few lines that are held, without control characters.
+func (g *gate) preview() string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	lines := strings.Split(strings.TrimRight(g.recent, "\n"), "\n")
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, strings.Join(lines[max(len(lines)-maxHintLines, 0):], "\n"))
 }
 
 // open writes what was held back, and lets further output through.
@@ -70,5 +88,5 @@ func (g *gate) open() {
 	if g.lost > 0 {
 		g.Console.Print(session.Stderr, fmt.Appendf(nil, "\n[%d bytes of background output left out]\n", g.lost))
 	}
-	g.wake, g.held, g.size, g.lost = nil, nil, 0, 0
+	g.wake, g.held, g.size, g.lost, g.recent = nil, nil, 0, 0, ""
 }

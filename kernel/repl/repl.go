@@ -88,11 +88,15 @@ var errCancelled = errors.New("cancelled")
 
 // Run talks to a person at a terminal, until Ctrl-D or the end of ctx.
 func Run(ctx context.Context, s *session.Session, out *console.Console, config Config) error {
-	out.Help(config.Banner + "\nCtrl-D leaves.\n")
+	out.Help(config.Banner + " Ctrl-D leaves.\n")
 	sink := &gate{Console: out}
 	read := plainReader(s, out, config.Interrupts)
 	if !config.Plain {
-		read = newEditor(s, sink, config).read
+		past, err := openHistory(config.History)
+		if err != nil {
+			out.Print(session.Stderr, fmt.Appendf(nil, "History will not be saved: %v\n", err))
+		}
+		read = newEditor(s, sink, past).read
 	}
 	for count := 1; ctx.Err() == nil; {
 		out.FreshLine()
