@@ -26,6 +26,7 @@ type Limited struct {
 	stream               Stream
 	lostText, lostShows  int
 	tail                 []byte
+	cleared              bool
 }
 
 // Limit returns sink with the limits of one cell. Call Finish when the cell ends.
@@ -91,9 +92,10 @@ func (l *Limited) Result(d display.Data) {
 func (l *Limited) Clear() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.text+l.shown+l.outputs > 0 {
+	if !l.cleared || l.text+l.outputs > 0 { // a loop of nothing but clears is a flood too
 		l.Sink.Clear()
 	}
+	l.cleared = true
 	l.text, l.shown, l.outputs, l.lostText, l.lostShows, l.tail = 0, 0, 0, 0, 0, nil
 }
 

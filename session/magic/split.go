@@ -38,7 +38,9 @@ type Part struct {
 func askedName(text string) (string, bool) {
 	text = strings.TrimSpace(text)
 	name := strings.TrimRight(text, "?")
-	other := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.%", r) }
+	other := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.%", r)
+	}
 	return name, name != text && !strings.ContainsFunc(name, other)
 }
 

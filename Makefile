@@ -1,0 +1,34 @@
+# Needs Go and make. `test`, `lab` and `bench` put Jupyter in .tools/ if this machine has none.
+export CGO_ENABLED = 0
+
+.PHONY: build run test lab bench lint clean
+
+build:
+	go build -o bin/ripple ./cmd/ripple
+
+run: build
+	bin/ripple run examples/wave.rpl
+
+test:
+	@scripts/jupyter-python jupyter_kernel_test nbformat >/dev/null || echo "The tests that need Jupyter will be skipped."
+	go test -timeout 20m ./...
+
+# The kernelspec goes in .tools/ too, so that this leaves the user's own Jupyter as it was.
+lab: build
+	bin/ripple install --prefix .tools
+	if jupyter lab --version >/dev/null 2>&1; then lab="jupyter lab"; \
+	else lab="$$(scripts/jupyter-python jupyterlab) -m jupyterlab" || exit 1; fi; \
+	if [ "$$(id -u)" = 0 ]; then lab="$$lab --allow-root"; fi; \
+	JUPYTER_PATH="$$PWD/.tools/share/jupyter$${JUPYTER_PATH:+:$$JUPYTER_PATH}" \
+		$$lab --ServerApp.root_dir=. $(LABFLAGS) notebooks/01-wave.ipynb
+
+bench: build
+	go run ./bench/kernels -ripple bin/ripple -python "$$(scripts/jupyter-python jupyter_client ipykernel)"
+	if [ -d bench/stencils ]; then go run ./bench/stencils; fi
+
+lint:
+	go vet ./...
+	golangci-lint run
+
+clean:
+	rm -rf bin .tools
