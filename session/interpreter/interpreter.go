@@ -1,36 +1,35 @@
-// Package interpreter runs cells, and keeps what they declare.
+// Package interpreter runs cells, and keeps what they declare. A cell is checked (package cell), lowered to a
+// small subset of Go (package lower), and run on yaegi (package machine).
 package interpreter
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"go/ast"
-	"go/token"
-	"go/types"
 	"io"
 	"reflect"
+	"sync"
 
-	"github.com/traefik/yaegi/interp"
-	"github.com/traefik/yaegi/stdlib"
+	"github.com/ripple-hpc/ripple/session/cell"
+	"github.com/ripple-hpc/ripple/session/lower"
+	"github.com/ripple-hpc/ripple/session/machine"
 )
 
 // Config connects an Interpreter to its surroundings.
 type Config struct {
+	// Stdout and Stderr are written to from any goroutine, one at a time, and between cells too.
 	Stdout, Stderr io.Writer
 	Stdin          io.Reader
 	// Dir is where source packages are looked for.
 	Dir string
-	// Bind replaces generated bindings, by import path and name.
+	// Bind replaces generated bindings, by import path and name. It can also make a function of a method of
+	// dsl.Runtime or viz.Studio.
 	Bind map[string]map[string]reflect.Value
 }
 
 // Source is the text of a cell. Its positions read NAME:LINE:COL, counted from Line.
-type Source struct {
-	Name string
-	Line int
-	Text string
-}
+type Source = cell.Source
+
+// Probe is what go/types makes of a cell that may be unfinished.
+type Probe = cell.Probe
 
 // Result holds the values of a cell's trailing expression, and their plain form.
 type Result struct {
@@ -38,103 +37,132 @@ type Result struct {
 	Text   string
 }
 
-// Kind says at which stage a cell failed.
-type Kind string
+// Interpreter holds the state of a session. It runs one cell at a time, and can be asked questions meanwhile.
+type Interpreter struct {
+	machine *machine.Machine
+	running sync.Mutex
+	started map[*cell.Unit]bool // source packages
 
-// The kinds of Error.
-const (
-	Syntax      Kind = "syntax error"
-	Type        Kind = "type error"
-	Unsupported Kind = "unsupported"
-	Panic       Kind = "panic"
-	Failed      Kind = "error"
-	Exit        Kind = "exit"
-	Interrupted Kind = "interrupted"
-)
-
-// A Frame is a place in the user's source.
-type Frame struct {
-	Function string // empty at the top level of a cell
-	Position token.Position
-	Text     string // the whole source line
+	mu      sync.Mutex
+	session *cell.Session
+	linker  *lower.Linker
 }
-
-// Error is the failure of a cell.
-type Error struct {
-	Kind    Kind
-	Message string
-	Frames  []Frame  // where it happened, and then the calling lines
-	More    []*Error // further errors that the same check found
-	Cause   error    // the error that was panicked with, or the context's
-}
-
-func (e *Error) Error() string {
-	if len(e.Frames) == 0 {
-		return e.Message
-	}
-	return fmt.Sprintf("%s: %s", e.Frames[0].Position, e.Message)
-}
-
-func (e *Error) Unwrap() error { return e.Cause }
-
-// Variable describes a variable of the session.
-type Variable struct{ Name, Type, Value string }
-
-// Probe is what go/types makes of a cell that may be unfinished.
-type Probe struct {
-	Fset    *token.FileSet
-	Files   []*ast.File
-	Info    *types.Info
-	Package *types.Package
-}
-
-// Path returns the nodes that enclose a byte offset of the text, innermost first.
-func (p Probe) Path(offset int) []ast.Node { return nil }
-
-// Names returns the names in scope at a byte offset that start with prefix, in order.
-func (p Probe) Names(offset int, prefix string) []string { return nil }
-
-// Lookup returns what a name means at a byte offset, or nil.
-func (p Probe) Lookup(offset int, name string) types.Object { return nil }
-
-// Interpreter holds the state of a session.
-type Interpreter struct{ yaegi *interp.Interpreter }
 
 // New returns an Interpreter in which nothing is declared yet.
 func New(c Config) (*Interpreter, error) {
-	y := interp.New(interp.Options{Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr})
-	if err := y.Use(stdlib.Symbols); err != nil {
+	in := &Interpreter{session: cell.NewSession(c.Dir, c.Bind), started: map[*cell.Unit]bool{}}
+	m, err := machine.New(machine.Config{Stdout: c.Stdout, Stderr: c.Stderr, Stdin: c.Stdin, Describe: in.describe})
+	if err != nil {
 		return nil, err
 	}
-	y.ImportUsed()
-	return &Interpreter{y}, nil
+	in.machine, in.linker = m, lower.NewLinker(in.session, m)
+	return in, nil
 }
 
-// Run runs one cell.
+// Run runs one cell. Cancelling ctx stops it, with the goroutines that it has started. A failure is an *Error.
 func (in *Interpreter) Run(ctx context.Context, s Source) (Result, error) {
-	v, err := in.yaegi.EvalWithContext(ctx, s.Text)
+	in.running.Lock()
+	defer in.running.Unlock()
+	units, programs, err := in.prepare(s)
 	if err != nil {
-		kind := Failed
-		if errors.Is(err, context.Canceled) {
-			kind = Interrupted
-		}
-		at := token.Position{Filename: s.Name, Line: max(s.Line, 1), Column: 1}
-		return Result{}, &Error{Kind: kind, Message: err.Error(), Frames: []Frame{{Position: at}}, Cause: err}
+		return Result{}, err
 	}
-	if !v.IsValid() {
+	var result Result
+	for i, unit := range units {
+		if result, err = in.execute(ctx, unit, programs[i]); err != nil {
+			return Result{}, err
+		}
+		if i < len(units)-1 {
+			in.started[unit] = true
+		}
+	}
+	return result, nil
+}
+
+// prepare checks and lowers a cell, after the source packages that it needs and that have not run yet.
+func (in *Interpreter) prepare(s Source) (units []*cell.Unit, programs []*lower.Program, err error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	defer func() {
+		if p := recover(); p != nil {
+			err = in.internal(s, p)
+		}
+	}()
+	main, err := in.session.Check(s)
+	if err != nil {
+		return nil, nil, in.refusal(s, err)
+	}
+	for _, unit := range append(main.Needs, main) {
+		if in.started[unit] {
+			continue
+		}
+		program, err := in.linker.Lower(unit)
+		if err != nil {
+			return nil, nil, in.refusal(s, err)
+		}
+		units, programs = append(units, unit), append(programs, program)
+	}
+	return units, programs, nil
+}
+
+func (in *Interpreter) execute(ctx context.Context, unit *cell.Unit, program *lower.Program) (Result, error) {
+	in.mu.Lock()
+	in.session.Commit(unit)
+	in.linker.Install(program)
+	in.mu.Unlock()
+	for _, notice := range unit.Notices {
+		in.machine.Notice(notice)
+	}
+
+	results := make(chan Result, 1)
+	failure := in.machine.Run(ctx, func() {
+		values := program.Run()
+		results <- Result{values, plain(values)} // this may call the user's String methods
+	})
+
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.linker.Finish(program)
+	if failure != nil {
+		return Result{}, in.failure(failure)
+	}
+	select {
+	case result := <-results:
+		return result, nil
+	default: // runtime.Goexit
 		return Result{}, nil
 	}
-	return Result{Values: []any{v.Interface()}, Text: fmt.Sprint(v)}, nil
 }
 
 // Lowered returns the cell as plain Go, after the infix rewrite.
-func (in *Interpreter) Lowered(s Source) (string, error) { return s.Text, nil }
-
-// Variables lists the session's variables by name.
-func (in *Interpreter) Variables() []Variable { return nil }
+func (in *Interpreter) Lowered(s Source) (string, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	unit, err := in.session.Check(s)
+	if err != nil {
+		return "", in.refusal(s, err)
+	}
+	return unit.Plain()
+}
 
 // Probe checks text as far as it can, and changes nothing.
-func (in *Interpreter) Probe(text string) Probe { return Probe{} }
+func (in *Interpreter) Probe(text string) Probe {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.session.Probe(text)
+}
+
+// Doc returns the comment on a function or type that a cell has declared ("Name"), or on a method ("Type.Method").
+func (in *Interpreter) Doc(name string) string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.session.Doc(name)
+}
 
 // Close stops the session's goroutines and drops its variables.
-func (in *Interpreter) Close() {}
+func (in *Interpreter) Close() {
+	in.machine.Close()
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.linker.Close()
+}

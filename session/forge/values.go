@@ -1,0 +1,73 @@
+package forge
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime"
+	"unsafe"
+)
+
+// Retype returns a copy of v as another type, which must have the same memory layout.
+func Retype(v reflect.Value, t reflect.Type) reflect.Value {
+	p := reflect.New(v.Type())
+	p.Elem().Set(v)
+	return reflect.ValueOf(reflect.NewAt(t, p.UnsafePointer()).Elem().Interface())
+}
+
+// Retag returns v with another dynamic type, which must have the same memory layout.
+func Retag(v any, t reflect.Type) any {
+	(*words)(unsafe.Pointer(&v)).table = unsafe.Pointer(headerOf(t))
+	return v
+}
+
+// Same reports whether a and b are copies of one interface value. Unlike ==, it never panics.
+func Same(a, b any) bool { return *(*words)(unsafe.Pointer(&a)) == *(*words)(unsafe.Pointer(&b)) }
+
+// Closure returns the one word of which a func value consists.
+func Closure(fn reflect.Value) unsafe.Pointer {
+	boxed := fn.Interface()
+	return (*words)(unsafe.Pointer(&boxed)).data
+}
+
+// InterfaceMethod returns the func value of method i in the table of an interface value. Its first parameter is
+// the second word of that value.
+func InterfaceMethod(table unsafe.Pointer, i int) unsafe.Pointer {
+	return unsafe.Add(table, uintptr(3+i)*word)
+}
+
+// Body returns the function that reflect.MakeFunc made fn from. Calling it saves two trips through the ABI.
+func Body(fn reflect.Value) func([]reflect.Value) []reflect.Value {
+	type made struct {
+		_    [4]uintptr
+		typ  *header
+		body func([]reflect.Value) []reflect.Value
+	}
+	if m := (*made)(Closure(fn)); m.typ == headerOf(fn.Type()) {
+		return m.body
+	}
+	return fn.Call
+}
+
+// Verify makes a type of each kind and uses it, to find out whether this run time is laid out as the package assumes.
+func Verify() (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%v", p)
+		}
+		if err != nil {
+			err = fmt.Errorf("the interpreter does not work with %s on %s; build Ripple with Go 1.26: %w",
+				runtime.Version(), runtime.GOARCH, err)
+		}
+	}()
+	for _, value := range []any{1, &struct{}{}, []int{}, func(int) {}, make(chan int), [1]int{}, map[int]int{}, struct{ X int }{}} {
+		model := reflect.TypeOf(value)
+		t := Declare(Spec{Text: "p.T", PkgPath: "p", Named: true, Model: model, Params: 1})
+		t.Define(model)
+		if r := t.Reflect(); r.Name() != "T" || r.PkgPath() != "p" || !r.ConvertibleTo(model) || r.Size() != model.Size() {
+			return errors.New("type descriptors have another layout")
+		}
+	}
+	_, err = goroutineReader()
+	return err
+}

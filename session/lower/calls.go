@@ -1,0 +1,215 @@
+package lower
+
+import (
+	"go/ast"
+	"go/types"
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/ripple-hpc/ripple/session/cell"
+	"github.com/ripple-hpc/ripple/session/forge"
+	"github.com/ripple-hpc/ripple/session/machine"
+	"github.com/ripple-hpc/ripple/session/symbols"
+)
+
+// A callee is what a call has evaluated before its arguments. It is one of a slot, a compiled function, and a func
+// value, which is then the first operand. The receiver, if there is one, is the last operand.
+type callee struct {
+	slot      *slot
+	compiled  reflect.Value
+	operands  []operand
+	signature *types.Signature // without the receiver
+	pkg       string           // the import path of its declaration, if that is known
+}
+
+// namedFunc resolves an expression that names a function, with or without type arguments.
+func (f *function) namedFunc(e ast.Expr) (callee, bool) {
+	var name *ast.Ident
+	switch x := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		name = x
+	case *ast.SelectorExpr:
+		if f.info.Selections[x] == nil {
+			name = x.Sel
+		}
+	case *ast.IndexExpr:
+		return f.namedFunc(x.X)
+	case *ast.IndexListExpr:
+		return f.namedFunc(x.X)
+	}
+	object, ok := f.info.Uses[name].(*types.Func)
+	if !ok {
+		return callee{}, false
+	}
+	c := callee{signature: object.Signature(), pkg: object.Pkg().Path()}
+	if instance, ok := f.info.Instances[name]; ok {
+		c.signature = f.subst.apply(instance.Type).(*types.Signature)
+		c.slot = f.instance(object, each(slices.Collect(instance.TypeArgs.Types()), f.subst.apply))
+	} else if f.session.Loader.Compiled(object.Pkg()) {
+		c.compiled = f.binding(object, e.Pos())
+	} else {
+		c.slot = f.funcSlot(object, "")
+	}
+	return c, true
+}
+
+// resolve finds a method again in a type that may have been a type parameter.
+func (f *function) resolve(receiver types.Type, method types.Object) *types.Func {
+	found, _, _ := types.LookupFieldOrMethod(receiver, true, method.Pkg(), method.Name())
+	return found.(*types.Func)
+}
+
+// method evaluates x.name.
+func (f *function) method(x operand, name types.Object) callee {
+	found, path, _ := types.LookupFieldOrMethod(x.typ, true, name.Pkg(), name.Name())
+	method := found.(*types.Func)
+	c := callee{signature: method.Signature()}
+	if method.Pkg() != nil {
+		c.pkg = method.Pkg().Path()
+	}
+	x = f.fields(x, path[:len(path)-1])
+	if types.IsInterface(x.typ) {
+		c.operands = f.dispatch(x, method)
+		return c
+	}
+	if wanted := is[*types.Pointer](method.Signature().Recv().Type()); wanted && !is[*types.Pointer](x.typ) {
+		x = f.address(x)
+	} else if !wanted && is[*types.Pointer](x.typ) {
+		x = f.dereference(x)
+	}
+	c.operands = []operand{x}
+	switch {
+	case !f.session.Loader.Compiled(method.Pkg()) || receiverOf(method).TypeArgs().Len() > 0:
+		c.slot = f.methodSlot(method)
+	case method.Exported():
+		c.compiled = f.compiledMethod(method, f.pos)
+	default:
+		c.operands = f.dispatch(f.convert(x, interfaceWith(method)), method)
+	}
+	return c
+}
+
+// dispatch returns the func value and the receiver for a method of an interface value.
+func (f *function) dispatch(x operand, method *types.Func) []operand {
+	x = f.inVariable(x)
+	i := slices.IndexFunc(slices.Collect(f.real(x.typ).Methods()), func(m reflect.Method) bool {
+		return m.Name == method.Name() && (method.Exported() || m.PkgPath == method.Pkg().Path())
+	})
+	find := func(table unsafe.Pointer) unsafe.Pointer {
+		if table == nil {
+			machine.FailNil()
+		}
+		return forge.InterfaceMethod(table, i)
+	}
+	word := func(field string) operand { return operand{text: x.text + field, typ: wordType, kind: memory} }
+	return []operand{f.helper(find, withReceiver(wordType, method.Signature()), word(".Table")), word(".Data")}
+}
+
+// calleeValue returns a function, or a method with its receiver, as a value.
+func (f *function) calleeValue(c callee, t types.Type) operand {
+	switch {
+	case len(c.operands) > 0:
+		return f.closure(t, c.operands, func(g *function, bound []operand) {
+			g.out.Transparent, c.operands = true, bound
+			g.leave(g.invoke(c, g.begin(c.signature)))
+		})
+	case c.slot != nil:
+		pointer := types.NewPointer(t)
+		return f.copy(pointee(operand{text: f.symbol("V", reflect.NewAt(f.shape(t), unsafe.Pointer(c.slot))), typ: pointer}))
+	}
+	return f.funcValue(c.compiled, t)
+}
+
+// prepare evaluates all of a call of a function that comes before the call itself.
+func (f *function) prepare(e *ast.CallExpr) (callee, []operand) {
+	f.hoist(e.Fun)
+	f.hoist(e.Args...)
+	at := e.Pos()
+	selector, _ := ast.Unparen(e.Fun).(*ast.SelectorExpr)
+	if selector != nil {
+		at = selector.Sel.Pos()
+	}
+	c, named := f.namedFunc(e.Fun)
+	if s := f.info.Selections[selector]; s != nil && s.Kind() == types.MethodVal {
+		x := f.expr(selector.X)
+		f.pos = at
+		c = f.method(x, s.Obj())
+	} else if !named {
+		value := f.inVariable(f.expr(e.Fun))
+		c = callee{operands: []operand{value}, signature: value.typ.Underlying().(*types.Signature)}
+	}
+	args, params := f.values(e.Args, f.count(e.Args)), cell.Parts(c.signature.Params())
+	f.pos = at
+	if last := len(params) - 1; c.signature.Variadic() && !e.Ellipsis.IsValid() {
+		args = append(args[:last:last], f.pack(params[last], args[last:]))
+	}
+	return c, f.convertAll(args, params)
+}
+
+func (f *function) call(e *ast.CallExpr) []operand {
+	if name := f.builtinName(e); name != "" {
+		return f.builtin(name, e)
+	}
+	return f.invoke(f.prepare(e))
+}
+
+func (f *function) invoke(c callee, args []operand) []operand {
+	args = each(slices.Concat(c.operands, args), f.simple)
+	results := cell.Parts(c.signature.Results())
+	if c.slot != nil {
+		shape := f.signatureShape(each(args, func(o operand) types.Type { return o.typ }), results)
+		return f.emitCall(f.symbol("G", c.slot.as(shape))+argumentList(args), results)
+	}
+	var call string
+	if c.compiled.IsValid() {
+		call = f.callText(c.compiled, results, args)
+	} else {
+		fn := f.nilPart(args[0])
+		f.guard(fn.text+" == nil", machine.FailNil)
+		call = fn.text + argumentList(args[1:])
+	}
+	if c.pkg == "math" || strings.HasPrefix(c.pkg, "math/") && c.pkg != "math/big" { // these never take long
+		return f.emitCall(call, results)
+	}
+	patient := c.pkg == symbols.DSL || c.pkg == symbols.Viz
+	if patient {
+		f.emit("th.Patient = true")
+	}
+	values := f.emitCall(call, results)
+	if patient {
+		f.emit("th.Patient = false")
+	}
+	f.poll()
+	return values
+}
+
+// later evaluates the operands of a go or defer statement, and returns a func() that makes the call.
+func (f *function) later(e *ast.CallExpr) operand {
+	plain := types.NewSignatureType(nil, nil, nil, nil, nil, false)
+	thunk := func(bound []operand, call func(g *function, bound []operand)) operand {
+		return f.closure(plain, bound, func(g *function, bound []operand) {
+			g.out.Transparent = true
+			g.begin(plain)
+			call(g, bound)
+			g.leave(nil)
+		})
+	}
+	if f.builtinName(e) == "" {
+		c, args := f.prepare(e)
+		n := len(c.operands)
+		return thunk(slices.Concat(c.operands, args), func(g *function, bound []operand) {
+			c.operands = bound[:n]
+			g.invoke(c, bound[n:])
+		})
+	}
+	f.hoist(e.Args...)
+	args := slices.DeleteFunc(slices.Clone(e.Args), func(arg ast.Expr) bool { return f.info.Types[arg].IsNil() })
+	return thunk(f.values(args, f.count(args)), func(g *function, bound []operand) {
+		for i, arg := range args {
+			g.hoisted[ast.Unparen(arg)] = bound[i:]
+		}
+		g.call(e)
+	})
+}

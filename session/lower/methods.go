@@ -1,0 +1,76 @@
+package lower
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/ripple-hpc/ripple/session/cell"
+	"github.com/ripple-hpc/ripple/session/forge"
+)
+
+// methodSet returns the methods of a pointer to t that anything could call.
+func (l *Linker) methodSet(t types.Type) (list []*types.Selection) {
+	if named, ok := t.(*types.Named); ok && l.session.Loader.Compiled(named.Obj().Pkg()) && named.TypeArgs().Len() == 0 {
+		return nil // a private type that only fills a place in a struct
+	}
+	return slices.DeleteFunc(slices.Collect(types.NewMethodSet(types.NewPointer(t)).Methods()),
+		func(s *types.Selection) bool { return !l.callable(s.Obj().(*types.Func)) })
+}
+
+func (l *Linker) callable(method *types.Func) bool {
+	switch {
+	case method.Name() == "_":
+		return false
+	case !l.session.Loader.Compiled(method.Pkg()) || types.IsInterface(method.Signature().Recv().Type()):
+		return true
+	case receiverOf(method).TypeArgs().Len() > 0:
+		return l.standIn(method.Origin()) != nil
+	}
+	return method.Exported() || interfaceWith(method) != nil
+}
+
+func (l *Linker) methodTable(t types.Type, methods []*types.Selection) []forge.Method {
+	ofValues := types.NewMethodSet(t)
+	return each(methods, func(s *types.Selection) forge.Method {
+		method := s.Obj().(*types.Func)
+		entry := forge.Method{
+			Name: method.Name(), PkgPath: l.pkgPath(method), Type: l.real(method.Type()),
+			Pointer: l.entry(types.NewPointer(t), method),
+		}
+		if ofValues.Lookup(method.Pkg(), method.Name()) != nil {
+			entry.Value = l.entry(t, method)
+		}
+		return entry
+	})
+}
+
+// entry returns the entry point of a method for one form of its receiver.
+func (l *Linker) entry(receiver types.Type, method *types.Func) forge.Entry {
+	var target *slot
+	if types.Identical(receiver, method.Signature().Recv().Type()) {
+		target = l.methodSlot(method)
+	} else {
+		adapter := l.newFunction(source{library: true}, nil, "")
+		adapter.forward(receiver, method)
+		target = &slot{forge.Closure(l.machine.Bind(adapter.finish(), nil))}
+	}
+	entry, err := l.entries.New(&target.word)
+	if err != nil {
+		panic(err)
+	}
+	return entry
+}
+
+func (l *Linker) methodSlot(method *types.Func) *slot {
+	if args := cell.Parts(receiverOf(method)); len(args) > 0 {
+		return l.instance(method, args)
+	}
+	return l.funcSlot(method, "")
+}
+
+// forward makes f call a method on its first parameter, through whatever pointers and embedded fields lie between.
+func (f *function) forward(receiver types.Type, method *types.Func) {
+	f.out.Transparent = true
+	params := f.begin(withReceiver(receiver, method.Signature()))
+	f.leave(f.invoke(f.method(params[0], method), params[1:]))
+}

@@ -1,0 +1,58 @@
+package lower
+
+import (
+	"go/ast"
+	"go/types"
+)
+
+// alternatives gives another way to write what each package's missing generics do.
+var alternatives = map[string]string{
+	"unique":       "use a map from each value to its first copy",
+	"weak":         "use an ordinary pointer",
+	"runtime":      "use runtime.SetFinalizer",
+	"hash/maphash": "use maphash.String or maphash.Bytes",
+	"database/sql": "use a type such as sql.NullFloat64",
+}
+
+func (l *Linker) refuseUnsupported(p *Program) {
+	info := p.unit.Info
+	for name := range info.Instances {
+		object := info.Uses[name]
+		if object == nil || !l.session.Loader.Compiled(object.Pkg()) {
+			continue
+		}
+		needed := []*types.Func{}
+		switch object := object.(type) {
+		case *types.Func:
+			needed = append(needed, object)
+		case *types.TypeName:
+			if named, ok := types.Unalias(object.Type()).(*types.Named); ok {
+				for method := range named.Methods() {
+					needed = append(needed, method)
+				}
+			}
+		}
+		for _, f := range needed {
+			if f.Exported() && l.standIn(f) == nil {
+				alternative, ok := alternatives[f.Pkg().Path()]
+				if !ok {
+					alternative = "write it out for the type that you need"
+				}
+				refuse(name.Pos(), "the generic %s.%s cannot be used in cells; %s", f.Pkg().Name(), name.Name, alternative)
+			}
+		}
+	}
+	for _, decl := range p.unit.Funcs {
+		if decl.Body == nil {
+			refuse(decl.Pos(), "function %s has no body; write it in Go", decl.Name.Name)
+		}
+		signature := info.Defs[decl.Name].(*types.Func).Signature()
+		for node := range ast.Preorder(decl.Body) {
+			spec, ok := node.(*ast.TypeSpec)
+			if ok && spec.TypeParams != nil && signature.TypeParams().Len()+signature.RecvTypeParams().Len() > 0 {
+				refuse(spec.Pos(), "a generic type inside a generic function cannot be used in cells; declare %s outside %s",
+					spec.Name.Name, decl.Name.Name)
+			}
+		}
+	}
+}

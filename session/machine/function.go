@@ -1,0 +1,200 @@
+package machine
+
+import (
+	"fmt"
+	"io"
+	"reflect"
+	"sync"
+
+	"github.com/traefik/yaegi/interp"
+
+	"github.com/ripple-hpc/ripple/session/forge"
+)
+
+// A Function is one function in the lowered subset.
+//
+// Its parameters are the *Thread, then the values that Bind was given, then (if it defers) a pointer to each
+// result, and then the parameters of Type.
+type Function struct {
+	// Name is what a traceback calls it.
+	Name string
+	// Source declares func F in package main. It takes all of its other names from Symbols, by a dot import of "h".
+	Source  string
+	Symbols map[string]reflect.Value
+	// Type is the signature that callers see.
+	Type reflect.Type
+	// Defers says that it has a defer statement.
+	Defers bool
+	// Transparent marks a function that only passes a call on, and that recover must look through.
+	Transparent bool
+
+	once sync.Once
+	body func([]reflect.Value) []reflect.Value
+	err  error
+}
+
+// compile gives the function a yaegi of its own. Nothing then piles up over a session: a function that is
+// no longer referred to is collected, with all that it refers to.
+func (f *Function) compile() {
+	defer func() {
+		if p := recover(); p != nil {
+			f.err = fmt.Errorf("%v", p)
+		}
+	}()
+	y := interp.New(interp.Options{Stdout: io.Discard, Stderr: io.Discard})
+	if f.err = y.Use(interp.Exports{"h/h": f.Symbols}); f.err != nil {
+		return
+	}
+	if _, f.err = y.Eval(f.Source); f.err == nil {
+		f.body = forge.Body(y.Symbols("main")["main"]["F"])
+	}
+}
+
+// Bind returns f as an ordinary func value, which compiled code can call from any goroutine.
+func (m *Machine) Bind(f *Function, bound []reflect.Value) reflect.Value {
+	return reflect.MakeFunc(f.Type, func(in []reflect.Value) []reflect.Value {
+		if th := m.thread(); th != nil {
+			return th.call(f, bound, in)
+		}
+		return m.callBack(f, bound, in)
+	})
+}
+
+// callBack serves a call on a goroutine that compiled code has started. A panic there would end the process, so it
+// fails the cell instead, and the compiled caller gets zeros.
+func (m *Machine) callBack(f *Function, bound, in []reflect.Value) (out []reflect.Value) {
+	for t := range f.Type.Outs() {
+		out = append(out, reflect.Zero(t))
+	}
+	th := m.jobOfCaller().newThread(m)
+	th.serve(func() { out = th.call(f, bound, in) })
+	return out
+}
+
+func (m *Machine) jobOfCaller() *job {
+	if th := m.thread(); th != nil {
+		return th.job
+	}
+	if j := m.running.Load(); j != nil {
+		return j
+	}
+	return m.background
+}
+
+// maxStack is the stack that one goroutine may use. Stacks grow by doubling, so this stays clear of the run time's
+// own limit of 1 GB, which is fatal.
+const maxStack = 240 << 20
+
+// A Frame is one call of a Function.
+type Frame struct {
+	function  *Function
+	caller    *Frame
+	callerAt  *int
+	deferred  []func()
+	deferring bool
+	panic     *panicking
+}
+
+func (th *Thread) call(f *Function, bound, in []reflect.Value) (out []reflect.Value) {
+	if th.Stop {
+		th.Poll()
+	}
+	if th.goroutine.StackInUse() > maxStack {
+		th.abort(&Failure{Kind: Fatal, Message: fmt.Sprintf(
+			"stack overflow: calls are nested %d deep; check that the recursion ends, or write it as a loop", th.depth())})
+	}
+	if f.once.Do(f.compile); f.err != nil {
+		th.abort(&Failure{Kind: Internal, Message: f.err.Error()})
+	}
+	args := append(append(make([]reflect.Value, 0, 1+len(bound)+len(in)), reflect.ValueOf(th)), bound...)
+	var results []reflect.Value
+	if f.Defers {
+		for t := range f.Type.Outs() {
+			result := reflect.New(t)
+			args, results = append(args, result), append(results, result.Elem())
+		}
+	}
+	args = append(args, in...)
+
+	frame := &Frame{function: f, caller: th.top, callerAt: th.At}
+	th.top, th.At = frame, nil
+	frame.attempt(th, func() { out = f.body(args) })
+	if f.Defers {
+		frame.runDeferred(th)
+		out = results
+	}
+	th.top, th.At = frame.caller, frame.callerAt
+	if frame.panic != nil {
+		// Panicking afresh, and not from a deferred call, keeps unwinding linear in the depth.
+		th.unwinding, frame.panic.reached = frame.panic, frame.caller
+		Panic(frame.panic.value)
+	}
+	return out
+}
+
+func (th *Thread) depth() (n int) {
+	for frame := th.top; frame != nil; frame = frame.caller {
+		n++
+	}
+	return n
+}
+
+// attempt runs part of the frame's work, and keeps a panic for later.
+func (frame *Frame) attempt(th *Thread, work func()) {
+	returned := false
+	defer func() {
+		if returned {
+			return
+		}
+		th.Patient = false
+		if value := recover(); value != nil {
+			frame.panic = th.caught(value)
+			return
+		}
+		frame.panic = nil // runtime.Goexit
+		frame.runDeferred(th)
+		th.top, th.At = frame.caller, frame.callerAt
+		if frame.panic != nil && !frame.panic.stops() {
+			th.report(frame.panic.failure())
+		}
+	}()
+	work()
+	returned = true
+}
+
+func (frame *Frame) runDeferred(th *Thread) {
+	frame.deferring = true
+	th.cleaning++
+	for len(frame.deferred) > 0 && !th.exiting {
+		last := len(frame.deferred) - 1
+		call := frame.deferred[last]
+		frame.deferred = frame.deferred[:last]
+		frame.attempt(th, call)
+	}
+	th.cleaning--
+}
+
+// Frame returns the innermost frame, for Defer.
+func (th *Thread) Frame() *Frame { return th.top }
+
+// Defer is the defer statement.
+func (frame *Frame) Defer(call func()) { frame.deferred = append(frame.deferred, call) }
+
+// Recover is the built-in function.
+func (th *Thread) Recover() any {
+	deferrer := th.top.opaque().caller.opaque()
+	if deferrer == nil || !deferrer.deferring || deferrer.panic == nil || deferrer.panic.stops() {
+		return nil
+	}
+	value := deferrer.panic.value
+	deferrer.panic = nil
+	return value
+}
+
+// opaque returns the first frame from this one outwards that is not transparent.
+func (frame *Frame) opaque() *Frame {
+	for frame != nil && frame.function.Transparent && frame.caller != nil {
+		frame = frame.caller
+	}
+	return frame
+}

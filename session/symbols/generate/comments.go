@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+)
+
+// docs maps "Name", "Type.Member" and "" (the package itself) to doc comments.
+type docs map[string]string
+
+func comments(p *packages.Package) (docs, error) {
+	found := docs{}
+	for _, path := range p.GoFiles {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments|parser.SkipObjectResolution)
+		if err != nil {
+			return nil, err
+		}
+		found.add("", file.Doc)
+		for _, decl := range file.Decls {
+			switch decl := decl.(type) {
+			case *ast.FuncDecl:
+				found.addNames(receiverPrefix(decl), []*ast.Ident{decl.Name}, decl.Doc)
+			case *ast.GenDecl:
+				found.addGroup(decl)
+			}
+		}
+	}
+	return found, nil
+}
+
+func (d docs) add(key string, comment *ast.CommentGroup) {
+	if text := strings.TrimSpace(comment.Text()); text != "" {
+		d[key] = text
+	}
+}
+
+func (d docs) addNames(prefix string, names []*ast.Ident, comment *ast.CommentGroup) {
+	for _, name := range names {
+		if name.IsExported() {
+			d.add(prefix+name.Name, comment)
+		}
+	}
+}
+
+func (d docs) addGroup(group *ast.GenDecl) {
+	for _, spec := range group.Specs {
+		switch spec := spec.(type) {
+		case *ast.ValueSpec:
+			d.addNames("", spec.Names, cmp.Or(spec.Doc, spec.Comment, group.Doc))
+		case *ast.TypeSpec:
+			d.addNames("", []*ast.Ident{spec.Name}, cmp.Or(spec.Doc, group.Doc))
+			var members []*ast.Field
+			switch t := spec.Type.(type) {
+			case *ast.StructType:
+				members = t.Fields.List
+			case *ast.InterfaceType:
+				members = t.Methods.List
+			}
+			for _, member := range members {
+				d.addNames(spec.Name.Name+".", member.Names, cmp.Or(member.Doc, member.Comment))
+			}
+		}
+	}
+}
+
+func receiverPrefix(decl *ast.FuncDecl) string {
+	if decl.Recv != nil {
+		for node := range ast.Preorder(decl.Recv.List[0].Type) {
+			if name, ok := node.(*ast.Ident); ok {
+				return name.Name + "."
+			}
+		}
+	}
+	return ""
+}
