@@ -17,6 +17,18 @@ func projectTable(path string) map[string]any {
 
 func table_viz_display() map[string]any {
 	return map[string]any{
-		"Data": (*viz_display.Data)(nil), "Screen": (*viz_display.Screen)(nil),
+		"Any": viz_display.Any, "Auto": viz_display.Auto, "Clear": viz_display.Clear,
+		"Data": (*viz_display.Data)(nil), "Describe": viz_display.Describe, "File": viz_display.File,
+		"HTML": viz_display.HTML, "HTMLer": (*viz_display.HTMLer)(nil), "Image": viz_display.Image,
+		"IsJSON": viz_display.IsJSON, "IsText": viz_display.IsText, "JPEG": viz_display.JPEG,
+		"JPEGer": (*viz_display.JPEGer)(nil), "JSON": viz_display.JSON, "JSONer": (*viz_display.JSONer)(nil),
+		"JavaScript": viz_display.JavaScript, "JavaScripter": (*viz_display.JavaScripter)(nil),
+		"Latex": viz_display.Latex, "Latexer": (*viz_display.Latexer)(nil), "MIME": viz_display.MIME,
+		"MIMEMap": (*viz_display.MIMEMap)(nil), "MakeData": viz_display.MakeData, "MakeData3": viz_display.MakeData3,
+		"Markdown": viz_display.Markdown, "Markdowner": (*viz_display.Markdowner)(nil), "Math": viz_display.Math,
+		"PDF": viz_display.PDF, "PDFer": (*viz_display.PDFer)(nil), "PNG": viz_display.PNG,
+		"PNGer": (*viz_display.PNGer)(nil), "Renderer": (*viz_display.Renderer)(nil), "SVG": viz_display.SVG,
+		"SVGer": (*viz_display.SVGer)(nil), "Screen": (*viz_display.Screen)(nil), "Show": viz_display.Show,
+		"Text": viz_display.Text, "Update": viz_display.Update,
 	}
 }
