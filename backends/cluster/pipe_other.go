@@ -1,0 +1,7 @@
+//go:build !linux
+
+package cluster
+
+import "os"
+
+func enlarge(...*os.File) {}

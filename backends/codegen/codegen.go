@@ -1,0 +1,125 @@
+// Package codegen prints an IR program as C with OpenMP and explicit vectors.
+//
+// A kernel becomes functions over a box. The order of boxes is not in the code:
+// a small runner takes it as data, so a new schedule needs no compiler. Nothing
+// that a user wrote reaches the source, except as a quoted name in a comment.
+package codegen
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ripple-hpc/ripple/backends/ir"
+)
+
+var (
+	//go:embed prelude.h
+	prelude string
+	//go:embed runner.h
+	runner string
+)
+
+// form is one way to loop over a kernel.
+type form int
+
+const (
+	anyBox  form = iota // vectors, masked at the ends of rows
+	coreBox             // whole vectors of interior nodes, several rows at once
+	thinBox             // node by node, for rows too short for vectors
+	atSites
+)
+
+// Entry says which functions run a step.
+type Entry struct {
+	Any int
+	// Core is faster, or -1. Its box must be within Interior, and a multiple of
+	// Rows along the outer axes and of the vector along the last.
+	Core     int
+	Interior ir.Box
+	Rows     ir.Vec
+}
+
+// Unit is a program's source, and the entry for each of its steps.
+type Unit struct {
+	Source      string
+	Setup, Body []Entry
+}
+
+type function struct {
+	kernel int
+	form   form
+}
+
+type generator struct {
+	program   *ir.Program
+	layout    ir.Layout
+	functions []function
+}
+
+// Generate prints a program whose exchanges are already launches. With
+// repeated set, its body gets the forms that take longer to compile.
+func Generate(p *ir.Program, layout ir.Layout, repeated bool) Unit {
+	g := &generator{program: p, layout: layout}
+	unit := Unit{Setup: g.entries(p.Setup, false), Body: g.entries(p.Body, repeated)}
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s\n#define REAL_BYTES %d\n%s", comment(p.Name), layout.ElementBytes(), prelude)
+	fmt.Fprintf(&b, "\n#define PLANE %dL\n#define ROW %dL\n", layout.Stride[0], layout.Stride[1])
+	names := make([]string, len(g.functions))
+	for i, f := range g.functions {
+		names[i] = fmt.Sprintf("kernel%d_%s", f.kernel, [...]string{"any", "core", "thin", "sites"}[f.form])
+		b.WriteString(g.function(names[i], f))
+	}
+	fmt.Fprintf(&b, "\nstatic kernel *const kernels[] = {%s};\n\n%s", strings.Join(append(names, "0"), ", "), runner)
+	unit.Source = b.String()
+	return unit
+}
+
+func (g *generator) entries(steps []ir.Step, repeated bool) []Entry {
+	entries := make([]Entry, len(steps))
+	for i, step := range steps {
+		k := &g.program.Kernels[step.Kernel]
+		e := Entry{Core: -1, Interior: k.Interior(), Rows: g.rows(k)}
+		switch core := step.Box.Intersect(e.Interior); {
+		case k.AtSites:
+			e.Any = g.index(function{step.Kernel, atSites})
+		case step.Box.Len(ir.Last) <= 2 && !k.Reduces():
+			e.Any = g.index(function{step.Kernel, thinBox})
+		default:
+			e.Any = g.index(function{step.Kernel, anyBox})
+			if repeated && len(k.Code) > 2 && core.Len(ir.Last) >= 2*g.layout.Line() && 8*core.Size() > g.layout.Box().Size() {
+				e.Core = g.index(function{step.Kernel, coreBox})
+			}
+		}
+		entries[i] = e
+	}
+	return entries
+}
+
+func (g *generator) index(f function) int {
+	if !slices.Contains(g.functions, f) {
+		g.functions = append(g.functions, f)
+	}
+	return slices.Index(g.functions, f)
+}
+
+// rows returns how many rows the core form computes at once. Neighbouring rows
+// along the slowest axis share loads that would otherwise come from a far cache.
+func (g *generator) rows(k *ir.Kernel) ir.Vec {
+	rows := ir.Vec{1, 1, 1}
+	axis := slices.IndexFunc(g.layout.Shape[:], func(n int) bool { return n > 1 })
+	if axis < 0 || axis == ir.Last || len(k.Code) > 150 {
+		return rows
+	}
+	if slices.ContainsFunc(k.Accesses(), func(a ir.Access) bool { return a.Offsets.Len(axis) > 2 }) {
+		rows[axis] = 2
+	}
+	return rows
+}
+
+// comment keeps any text inside one line of C.
+func comment(text string) string {
+	return "/* " + strings.NewReplacer("*/", `*\/`, "/*", `/\*`, "??", `?\?`).Replace(strconv.QuoteToASCII(text)) + " */"
+}

@@ -1,0 +1,224 @@
+package codegen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ripple-hpc/ripple/backends/ir"
+)
+
+// printer writes one function.
+type printer struct {
+	strings.Builder
+	ir.Kernel
+	slots  []ir.Slot
+	traits []ir.Trait
+	form   form
+	depth  int
+}
+
+func (p *printer) line(format string, args ...any) {
+	if strings.HasPrefix(format, "}") {
+		p.depth--
+	}
+	fmt.Fprintf(p, strings.Repeat("\t", p.depth)+format+"\n", args...)
+	if strings.HasSuffix(format, "{") {
+		p.depth++
+	}
+}
+
+func (p *printer) vectors() bool { return p.form == anyBox || p.form == coreBox }
+
+func (g *generator) function(name string, f function) string {
+	k := &g.program.Kernels[f.kernel]
+	p := &printer{Kernel: *k, slots: g.program.Slots, form: f.form}
+	rows := ir.Vec{1, 1, 1}
+	if f.form == coreBox {
+		rows = g.rows(k)
+		p.Kernel = jam(k, rows)
+	}
+	p.traits = p.Traits()
+	p.line("\n%s", comment(k.Name))
+	p.line("static double %s(void *const *slot, const double *scalar, struct box box) {", name)
+	p.declare()
+	p.values(0)
+	if f.form == atSites {
+		p.siteLoop()
+	} else {
+		p.boxLoops(rows)
+	}
+	p.finish()
+	p.line("}")
+	return p.Builder.String()
+}
+
+// jam returns the kernel for a block of interior rows. Loads that they share appear once.
+func jam(k *ir.Kernel, rows ir.Vec) ir.Kernel {
+	g := ir.NewGraph()
+	block, jammed := ir.Box{Hi: rows}, *k
+	jammed.Stores = nil
+	for n := range block.Size() {
+		jammed.Stores = append(jammed.Stores, g.Import(k, block.Node(n), true)...)
+	}
+	return g.Kernel(jammed)
+}
+
+func (p *printer) declare() {
+	var declared []int
+	for _, a := range p.Accesses() {
+		if slices.Contains(declared, a.Slot) {
+			continue
+		}
+		declared = append(declared, a.Slot)
+		element := "real"
+		if kind := p.slots[a.Slot].Kind; kind == ir.InputSlot || kind == ir.OutputSlot {
+			element = "double"
+		}
+		p.line("%s *const s%d = slot[%[2]d]; %s", element, a.Slot, comment(p.slots[a.Slot].Name))
+		if p.slots[a.Slot].Kind == ir.FrameSlot {
+			p.line("if (!s%d) return 0;", a.Slot)
+		}
+	}
+	switch {
+	case p.Reduces():
+		p.line("const wide neutral = SPLAT(wide, %s);", p.neutral())
+		p.line("wide total = neutral;")
+	case p.vectors():
+		p.line("vecmask bad = {0};")
+	default:
+		p.line("int bad = 0;")
+	}
+}
+
+func (p *printer) neutral() string {
+	return map[ir.Op]string{ir.Add: "0.0", ir.Min: "__builtin_inf()", ir.Max: "-__builtin_inf()"}[p.Fold]
+}
+
+func (p *printer) siteLoop() {
+	p.line("for (long n = box.lo[0]; n < box.hi[0]; n++) {")
+	p.line("const struct site *site = (const struct site *)slot[%d] + n;", p.Sites)
+	p.line("const long i = site->node[0], j = site->node[1], k = site->node[2], at = i * PLANE + j * ROW + k;")
+	p.values(1)
+	p.values(2)
+	p.node()
+	p.line("}")
+}
+
+func (p *printer) boxLoops(rows ir.Vec) {
+	p.line("for (long i = box.lo[0]; i < box.hi[0]; i += %d) {", rows[0])
+	p.values(1)
+	p.line("for (long j = box.lo[1]; j < box.hi[1]; j += %d) {", rows[1])
+	p.values(2)
+	if p.Fold == ir.Add {
+		// A sum for each row keeps the rounding error from growing with the whole box.
+		p.line("const wide earlier = total;")
+		p.line("total = neutral;")
+	}
+	if p.vectors() {
+		p.line("for (long k = box.lo[2] & -LANES; k < box.hi[2]; k += LANES) {")
+	} else {
+		p.line("for (long k = box.lo[2]; k < box.hi[2]; k++) {")
+	}
+	p.line("const long at = i * PLANE + j * ROW + k;")
+	if p.form == anyBox {
+		p.line("const int all = k >= box.lo[2] && k + LANES <= box.hi[2];")
+		p.line("vecmask live = ~(vecmask){0};")
+		p.line("if (__builtin_expect(!all, 0)) live = lanes_within(k, box.lo[2], box.hi[2]);")
+	}
+	p.node()
+	p.line("}")
+	if p.Fold == ir.Add {
+		p.line("total += earlier;")
+	}
+	p.line("}")
+	p.line("}")
+}
+
+// values prints the instructions that belong in one of the outer loops.
+func (p *printer) values(loop int) {
+	for i := range p.Code {
+		if p.traits[i].Loop == loop {
+			p.instruction(i)
+		}
+	}
+}
+
+// node prints the innermost body. Each store comes as soon as no load has to see past it, which frees its register.
+func (p *printer) node() {
+	ready := make([]int, len(p.Stores))
+	for n, s := range p.Stores {
+		ready[n] = s.Value
+		for i, in := range p.Code {
+			if in.Op == ir.Load && in.Ref == s.Slot && in.Offset == s.Offset {
+				ready[n] = max(ready[n], i)
+			}
+		}
+	}
+	for i := range p.Code {
+		if p.traits[i].Loop == ir.Axes {
+			p.instruction(i)
+		}
+		for n, s := range p.Stores {
+			if ready[n] == i {
+				p.store(s)
+			}
+		}
+	}
+	if p.Reduces() {
+		p.accumulate(len(p.Code) - 1)
+	}
+}
+
+func (p *printer) store(s ir.Store) {
+	if p.slots[s.Slot].Kind == ir.OutputSlot {
+		p.line("s%d[n] = v%d;", s.Slot, s.Value)
+		return
+	}
+	// x - x is 0 for a finite x, and NaN for any other.
+	place, value, check := address(s.Slot, s.Offset), p.operand(s.Value, p.vectors()), ""
+	switch p.form {
+	case coreBox:
+		p.line("STORE(%s, %s);", place, value)
+		check = "bad |= (vecmask)(%s - %[1]s);"
+	case anyBox:
+		p.line("store_lanes(%s, %s, live, all);", place, value)
+		check = "bad |= (vecmask)(%s - %[1]s) & live;"
+	default:
+		p.line("*(%s) = %s;", place, value)
+		check = "bad |= %s - %[1]s != 0;"
+	}
+	if s.Checked {
+		p.line(check, value)
+	}
+}
+
+func (p *printer) accumulate(v int) {
+	p.line("wide term = __builtin_convertvector(%s, wide);", p.operand(v, true))
+	p.line("if (!all) term = BLEND(wide, __builtin_convertvector(live, widemask), term, neutral);")
+	switch {
+	case p.Squares:
+		p.line("total += term * term;")
+	case p.Fold == ir.Add:
+		p.line("total += term;")
+	default:
+		p.line("total = %s;", extreme(p.Fold, "wide", "total", "term"))
+	}
+}
+
+func (p *printer) finish() {
+	switch {
+	case p.Fold == ir.Add:
+		p.line("double result = 0;")
+		p.line("EACH_LANE result += total[l];")
+		p.line("return result;")
+	case p.Reduces():
+		p.line("double result = total[0];")
+		p.line("EACH_LANE result = %s;", extreme(p.Fold, "", "result", "total[l]"))
+		p.line("return result;")
+	case p.vectors():
+		p.line("return any_lane(bad);")
+	default:
+		p.line("return bad;")
+	}
+}

@@ -1,0 +1,139 @@
+/* Vectors as wide as the target has. No header is included: they cost more to compile than the kernels. */
+#ifndef VECTOR_BYTES
+#if defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+#endif
+#define LANES (VECTOR_BYTES / REAL_BYTES)
+
+#if REAL_BYTES == 4
+typedef float real;
+typedef int bits;
+#define REAL(name) __builtin_##name##f
+#else
+typedef double real;
+typedef long bits;
+#define REAL(name) __builtin_##name
+#endif
+#define WIDE(name) __builtin_##name
+
+/* Values that read no field are wide: double at any precision. */
+typedef real vec __attribute__((vector_size(VECTOR_BYTES)));
+typedef bits vecmask __attribute__((vector_size(VECTOR_BYTES)));
+typedef double wide __attribute__((vector_size(LANES * 8)));
+typedef long widemask __attribute__((vector_size(LANES * 8)));
+typedef real loose __attribute__((vector_size(VECTOR_BYTES), aligned(REAL_BYTES), may_alias));
+
+#if LANES == 16
+#define FROM(n) n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7, n + 8, n + 9, n + 10, n + 11, n + 12, n + 13, n + 14, n + 15
+#elif LANES == 8
+#define FROM(n) n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7
+#elif LANES == 4
+#define FROM(n) n, n + 1, n + 2, n + 3
+#else
+#define FROM(n) n, n + 1
+#endif
+
+#ifndef __has_builtin
+#define __has_builtin(name) 0
+#endif
+
+#define INLINE static inline __attribute__((always_inline, unused))
+#define EACH_LANE for (int l = 0; l < LANES; l++)
+#define SPLAT(type, x) ((x) - (type){0})
+#define BLEND(type, m, a, b) ((type)(((type##mask)(m) & (type##mask)(a)) | (~(type##mask)(m) & (type##mask)(b))))
+#define LOAD(p) (*(const loose *)(p))
+#define STORE(p, v) (*(loose *)(p) = (v))
+
+/* A 64-byte load that is not aligned always spans two cache lines, so neighbours in a row are shuffled together. */
+#if VECTOR_BYTES == 64 && __has_builtin(__builtin_shufflevector)
+#define PHASE(n) ((n) & (LANES - 1))
+#define LOAD_ALONG(p, n) \
+	__builtin_shufflevector(LOAD((p) + (n) - PHASE(n)), LOAD((p) + (n) - PHASE(n) + LANES), FROM(PHASE(n)))
+#else
+#define LOAD_ALONG(p, n) LOAD((p) + (n))
+#endif
+
+/* Contraction is off, and these are the only fused operations, so every loop rounds a node alike. */
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+#define MULADD REAL(fma)
+#else
+#define MULADD(a, b, c) ((a) * (b) + (c))
+#endif
+INLINE vec muladd(vec a, vec b, vec c) {
+#if !defined(__FMA__) && !defined(__ARM_FEATURE_FMA)
+	return a * b + c;
+#elif __has_builtin(__builtin_elementwise_fma)
+	return __builtin_elementwise_fma(a, b, c);
+#elif defined(__AVX512F__) && VECTOR_BYTES == 64 && REAL_BYTES == 4
+	return __builtin_ia32_vfmaddps512_mask(a, b, c, -1, 4);
+#elif defined(__AVX512F__) && VECTOR_BYTES == 64
+	return __builtin_ia32_vfmaddpd512_mask(a, b, c, -1, 4);
+#elif defined(__FMA__) && VECTOR_BYTES == 32 && REAL_BYTES == 4
+	return __builtin_ia32_vfmaddps256(a, b, c);
+#elif defined(__FMA__) && VECTOR_BYTES == 32
+	return __builtin_ia32_vfmaddpd256(a, b, c);
+#elif __has_builtin(__builtin_aarch64_fmav4sf) && VECTOR_BYTES == 16 && REAL_BYTES == 4
+	return __builtin_aarch64_fmav4sf(a, b, c);
+#elif __has_builtin(__builtin_aarch64_fmav2df) && VECTOR_BYTES == 16
+	return __builtin_aarch64_fmav2df(a, b, c);
+#else
+	EACH_LANE c[l] = MULADD(a[l], b[l], c[l]);
+	return c;
+#endif
+}
+
+INLINE bits clamp_lane(long n) { return n < 0 ? 0 : n > LANES ? LANES : n; }
+
+/* The lanes of the vector at k whose index is from lo up to hi. */
+INLINE vecmask lanes_within(long k, long lo, long hi) {
+	const vecmask lane = {FROM(0)};
+	return (vecmask)((lane >= clamp_lane(lo - k)) & (lane < clamp_lane(hi - k)));
+}
+
+/* Other lanes may belong to another thread, so they are not written back. */
+INLINE void store_lanes(real *p, vec v, vecmask live, int all) {
+	if (__builtin_expect(all, 1)) {
+		STORE(p, v);
+		return;
+	}
+#if defined(__AVX2__) && VECTOR_BYTES == 32 && REAL_BYTES == 4 && __has_builtin(__builtin_ia32_maskstoreps256)
+	__builtin_ia32_maskstoreps256((vec *)p, live, v);
+#else
+	EACH_LANE if (live[l]) p[l] = v[l];
+#endif
+}
+
+INLINE double any_lane(vecmask m) {
+	bits all = 0;
+	EACH_LANE all |= m[l];
+	return all != 0;
+}
+
+INLINE double noise(long seed, double i, double j, double k) {
+	const long words[] = {seed, i, j, k};
+	unsigned long h = 0;
+#pragma GCC unroll 4
+	for (int n = 0; n < 4; n++) {
+		h += words[n] + 0x9e3779b97f4a7c15ul;
+		h = (h ^ h >> 30) * 0xbf58476d1ce4e5b9ul;
+		h = (h ^ h >> 27) * 0x94d049bb133111ebul;
+		h ^= h >> 31;
+	}
+	return (long)(h >> 40) * 0x1p-24;
+}
+
+struct site {
+	long node[3], point;
+	double weight;
+};
+
+/* A kernel runs over a box, or over the sites from lo[0] up to hi[0]. It returns its reduction, or whether it stored a value that is not finite. */
+struct box {
+	long lo[3], hi[3];
+};
+typedef double kernel(void *const *slot, const double *scalar, struct box box);

@@ -1,0 +1,158 @@
+package engine
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/ripple-hpc/ripple/backends/ir"
+)
+
+// space is a grid and its buffers.
+type space struct {
+	id      ID
+	layout  ir.Layout
+	buffers map[ID]*buffer
+}
+
+// storage is a buffer's memory. Time levels advance by trading it.
+type storage struct {
+	block
+	layout ir.Layout
+	// stamp changes whenever the contents do. Whatever was derived from them,
+	// be it a halo or a hoisted coefficient, is fresh for as long as it stays.
+	stamp int
+}
+
+type buffer struct {
+	storage
+	space *space
+}
+
+func (s *storage) address(node ir.Vec) unsafe.Pointer {
+	return unsafe.Add(s.start, (s.layout.Start+s.layout.Distance(node))*s.layout.ElementBytes())
+}
+
+// spaceFor returns a grid's space. One that is new is kept only once it has a buffer.
+func (e *Engine) spaceFor(s Space) *space {
+	if known := e.spaces[s.ID]; known != nil {
+		return known
+	}
+	return &space{s.ID, ir.NewLayout(s.Grid, s.Halo), map[ID]*buffer{}}
+}
+
+func (e *Engine) allocate(a *Allocate) error {
+	s := e.spaceFor(a.Space)
+	if err := e.fits(float64(len(a.Buffers)+a.Later) * float64(s.layout.Bytes())); err != nil {
+		return err
+	}
+	for i, id := range a.Buffers {
+		made, err := newBlock(s.layout.Bytes(), int(id))
+		if err != nil {
+			for _, earlier := range a.Buffers[:i] {
+				e.free(earlier)
+			}
+			return err
+		}
+		b := &buffer{storage{block: made, layout: s.layout}, s}
+		e.touch(&b.storage)
+		e.spaces[s.id], e.buffers[id], s.buffers[id] = s, b, b
+		e.bytes += s.layout.Bytes()
+	}
+	return nil
+}
+
+func (e *Engine) free(id ID) {
+	delete(e.programs, id)
+	b := e.buffers[id]
+	if b == nil {
+		return
+	}
+	b.free()
+	e.bytes -= b.layout.Bytes()
+	e.checked = min(e.checked, e.bytes+recheckAfter)
+	delete(e.buffers, id)
+	if delete(b.space.buffers, id); len(b.space.buffers) == 0 {
+		delete(e.spaces, b.space.id)
+	}
+}
+
+// widen gives all of a space's buffers at least this halo. It moves one at a time, so it needs little room.
+func (e *Engine) widen(s *space, halo ir.Vec) error {
+	old := s.layout
+	if halo = halo.Max(old.Halo); halo == old.Halo {
+		return nil
+	}
+	layout := ir.NewLayout(old.Grid, halo)
+	growth := layout.Bytes() - old.Bytes()
+	if err := e.fits(float64(layout.Bytes()) + float64(growth)*float64(len(s.buffers))); err != nil {
+		return fmt.Errorf("the stencil reaches further than the grid's fields were made for, and there is no room to widen them: %w", err)
+	}
+	blocks := map[ID]block{}
+	for id := range s.buffers {
+		made, err := newBlock(layout.Bytes(), int(id))
+		if err != nil {
+			for _, unused := range blocks {
+				unused.free()
+			}
+			return err
+		}
+		blocks[id] = made
+	}
+	for id, b := range s.buffers {
+		moved := storage{blocks[id], layout, b.stamp}
+		padded := old.Padded()
+		width := padded.Len(ir.Last) * old.ElementBytes()
+		for first := 0; first < padded.Size(); first += padded.Len(ir.Last) {
+			node := padded.Node(first)
+			copy(unsafe.Slice((*byte)(moved.address(node)), width), unsafe.Slice((*byte)(b.address(node)), width))
+		}
+		b.free()
+		b.storage = moved
+		e.bytes += growth
+	}
+	s.layout = layout
+	e.relayouts++
+	return nil
+}
+
+// rows calls visit for each part of a row in a range of nodes, with the values that go with it.
+func (s *storage) rows(first int, values []float64, visit func(at unsafe.Pointer, values []float64)) {
+	for len(values) > 0 {
+		node := s.layout.Box().Node(first)
+		n := min(len(values), s.layout.Shape[ir.Last]-node[ir.Last])
+		visit(s.address(node), values[:n])
+		first, values = first+n, values[n:]
+	}
+}
+
+func convert[To, From float32 | float64](to []To, from []From) {
+	for i, x := range from {
+		to[i] = To(x)
+	}
+}
+
+func (s *storage) read(first int, into []float64) {
+	s.rows(first, into, func(at unsafe.Pointer, values []float64) {
+		if s.layout.Single {
+			convert(values, unsafe.Slice((*float32)(at), len(values)))
+		} else {
+			copy(values, unsafe.Slice((*float64)(at), len(values)))
+		}
+	})
+}
+
+func (e *Engine) touch(s *storage) {
+	e.stamps++
+	s.stamp = e.stamps
+}
+
+func (e *Engine) write(s *storage, first int, from []float64) {
+	e.touch(s)
+	s.rows(first, from, func(at unsafe.Pointer, values []float64) {
+		if s.layout.Single {
+			convert(unsafe.Slice((*float32)(at), len(values)), values)
+		} else {
+			copy(unsafe.Slice((*float64)(at), len(values)), values)
+		}
+	})
+}

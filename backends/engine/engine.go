@@ -1,0 +1,174 @@
+// Package engine is one rank: it holds buffers and runs programs on them.
+//
+// It answers one request at a time, and the requests are plain data, so it can
+// live in a worker process or in the caller's. It knows nothing of equations.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/ripple-hpc/ripple/backends/hardware"
+	"github.com/ripple-hpc/ripple/backends/jit"
+	"github.com/ripple-hpc/ripple/backends/openmp"
+)
+
+// The back ends.
+const (
+	Auto   = "auto"
+	Go     = "go"
+	OpenMP = "openmp"
+)
+
+// MaxThreads is the most threads that may be asked for.
+const MaxThreads = 1024
+
+// Engine is the state of one rank.
+type Engine struct {
+	config   Config
+	cpu      hardware.CPU
+	cache    *jit.Cache
+	compiled *openmp.Backend // nil on the go back end
+	missing  error           // why auto has no compiler, until the user has been told
+
+	spaces   map[ID]*space
+	buffers  map[ID]*buffer
+	programs map[ID]*program
+	bytes    int
+	checked  int // bytes that are known to fit
+
+	stamps, exchanges, relayouts int
+}
+
+// New returns an engine, which must be configured before anything else.
+func New() *Engine {
+	return &Engine{cpu: hardware.ThisCPU(), spaces: map[ID]*space{}, buffers: map[ID]*buffer{}, programs: map[ID]*program{}}
+}
+
+// Check reports what is wrong with a configuration, without starting anything.
+func (c Config) Check() error {
+	if c.Threads < 0 || c.Threads > MaxThreads {
+		return fmt.Errorf("cannot use %d threads; ask for 1 to %d", c.Threads, MaxThreads)
+	}
+	switch c.Backend {
+	case Auto, Go:
+		return nil
+	case OpenMP:
+		if _, err := jit.FindToolchain(c.CC, c.CFlags); err != nil {
+			return fmt.Errorf("the openmp back end needs a compiler, and the go back end does not: %w", err)
+		}
+		return nil
+	case "cuda", "hip", "omptarget":
+		return fmt.Errorf("this version has no %s back end; use auto, openmp or go", c.Backend)
+	}
+	return fmt.Errorf("there is no back end %q; use auto, openmp or go", c.Backend)
+}
+
+// Handle answers a request. Cancelling ctx stops a compiler, but never a batch that has begun.
+func (e *Engine) Handle(ctx context.Context, r *Request) *Reply {
+	for _, p := range r.Pokes {
+		if b := e.buffers[p.Buffer]; b != nil {
+			e.write(&b.storage, p.Node, []float64{p.Value})
+		}
+	}
+	for _, id := range r.Free {
+		e.free(id)
+	}
+	reply := &Reply{}
+	var err error
+	switch {
+	case r.Configure != nil:
+		err = e.configure(*r.Configure)
+	case r.Allocate != nil:
+		err = e.allocate(r.Allocate)
+	case r.Read != nil:
+		reply.Values = make(Floats, r.Read.Count)
+		e.buffers[r.Read.Buffer].read(r.Read.First, reply.Values)
+	case r.Write != nil:
+		for _, id := range r.Write.Buffers {
+			e.write(&e.buffers[id].storage, r.Write.First, r.Write.Values)
+		}
+	case r.Sample != nil:
+		reply.Raster = e.buffers[r.Sample.Buffer].sample(r.Sample, e.config.Threads)
+	case r.Run != nil:
+		reply.Ran, err = e.run(ctx, r.Run)
+		if e.missing != nil && r.Run.ID != 0 {
+			reply.Notice, e.missing = fmt.Sprint("using the go back end, which is slower: ", e.missing), nil
+		}
+	case r.Source != nil:
+		reply.Text, err = e.source(r.Source)
+	case r.Note != nil:
+		reply.Values = e.note(r.Note)
+	case r.Info:
+		reply.Info = e.info()
+	}
+	if err != nil {
+		reply.Err = err.Error()
+	}
+	return reply
+}
+
+// Close frees all buffers.
+func (e *Engine) Close() {
+	for id := range e.buffers {
+		e.free(id)
+	}
+}
+
+func (e *Engine) configure(c Config) error {
+	if err := c.Check(); err != nil {
+		return err
+	}
+	if c.Threads == 0 {
+		c.Threads = hardware.System().Threads()
+	}
+	if e.cache == nil {
+		e.cache = jit.NewCache(c.CacheDir, e.cpu.Features)
+	}
+	e.config, e.missing = c, nil
+	e.use(nil)
+	if c.Backend != Go {
+		var toolchain *jit.Toolchain
+		if toolchain, e.missing = jit.FindToolchain(c.CC, c.CFlags); toolchain != nil {
+			e.use(&openmp.Backend{Toolchain: toolchain, Cache: e.cache, CPU: e.cpu, Threads: c.Threads, Force: c.Tiling})
+		}
+	}
+	return nil
+}
+
+func (e *Engine) use(backend *openmp.Backend) {
+	e.compiled = backend
+	for _, p := range e.programs {
+		p.code = nil
+	}
+}
+
+func (e *Engine) backend() string {
+	if e.compiled == nil {
+		return Go
+	}
+	return OpenMP
+}
+
+func (e *Engine) note(n *Note) (values Floats) {
+	key := e.cache.Key(n.Name, e.backend(), fmt.Sprint(e.config.Threads, e.config.CC, e.config.CFlags))
+	if len(n.Values) > 0 {
+		e.cache.Remember(key, n.Values.bytes())
+	}
+	_ = values.GobDecode(e.cache.Recall(key)) // it cannot fail
+	return values
+}
+
+func (e *Engine) info() *Info {
+	info := &Info{
+		Backend: e.backend(), CPU: e.cpu.Name, Threads: e.config.Threads,
+		Buffers: len(e.buffers), Bytes: e.bytes, Memory: hardware.System().Memory(),
+		Compiles: e.cache.Compiles, CacheHits: e.cache.Hits, Exchanges: e.exchanges, Relayouts: e.relayouts,
+	}
+	if e.compiled != nil {
+		info.Compiler = strings.Join(e.compiled.Toolchain.Command, " ")
+		info.CacheDir, _ = e.cache.Dir() // with no folder, compiling says why
+	}
+	return info
+}

@@ -1,0 +1,207 @@
+package jit
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/ebitengine/purego"
+)
+
+// Cache holds shared objects, and small notes about how fast they ran.
+type Cache struct {
+	root     string
+	cpu      string
+	loaded   map[string]*Library
+	Compiles int
+	Hits     int
+}
+
+// NewCache returns the cache under root, or under the user's cache folder if
+// root is empty. Entries made for another cpu are never used.
+func NewCache(root, cpu string) *Cache {
+	if root == "" {
+		if user, err := os.UserCacheDir(); err == nil {
+			root = filepath.Join(user, "ripple")
+		}
+	}
+	return &Cache{root: root, cpu: cpu, loaded: map[string]*Library{}}
+}
+
+// Dir returns a folder that only this user can write to, making it if need be.
+// If the cache's own place cannot be used, it is among the temporary files.
+func (c *Cache) Dir() (string, error) {
+	var problems []error
+	for _, root := range []string{c.root, os.TempDir()} {
+		if root == "" {
+			continue
+		}
+		dir, err := filepath.Abs(filepath.Join(root, fmt.Sprint("ripple-jit-", os.Getuid())))
+		if err == nil {
+			err = makePrivate(dir)
+		}
+		if err == nil {
+			return dir, nil
+		}
+		problems = append(problems, err)
+	}
+	return "", fmt.Errorf("there is no place for compiled code; set RIPPLE_CACHE to a folder of your own: %w", errors.Join(problems...))
+}
+
+// makePrivate refuses a folder into which someone else could have put code.
+func makePrivate(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return err
+	}
+	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || !info.IsDir() || int(stat.Uid) != os.Getuid() || info.Mode()&0o022 != 0 {
+		return fmt.Errorf("%s is not private to this user", dir)
+	}
+	const writable = 2
+	return syscall.Access(dir, writable)
+}
+
+// Key names the entry for some text on this CPU.
+func (c *Cache) Key(parts ...string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", c.cpu, parts))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Library is a loaded shared object. It stays loaded: the OpenMP runtimes do not survive unloading.
+type Library struct {
+	Key    string
+	handle uintptr
+}
+
+// Function returns the address of an exported function.
+func (l *Library) Function(name string) (uintptr, error) { return purego.Dlsym(l.handle, name) }
+
+// Load returns the library for some source, and compiles it only if no process has. Name is for messages.
+func (c *Cache) Load(ctx context.Context, t *Toolchain, name, source string) (*Library, error) {
+	key := c.Key(append(t.arguments(), t.stamp, source)...)
+	if library := c.loaded[key]; library != nil {
+		return library, nil
+	}
+	dir, err := c.Dir()
+	if err != nil {
+		return nil, err
+	}
+	base := filepath.Join(dir, key)
+	if _, ok := readSealed(base + ".so"); ok {
+		c.Hits++
+	} else if err := c.build(ctx, t, name, source, base); err != nil {
+		return nil, err
+	}
+	handle, err := purego.Dlopen(base+".so", purego.RTLD_NOW|purego.RTLD_LOCAL)
+	if err != nil {
+		return nil, fmt.Errorf("the code for %s does not load; check CC and RIPPLE_CFLAGS, or use the go back end: %w", name, err)
+	}
+	c.loaded[key] = &Library{key, handle}
+	return c.loaded[key], nil
+}
+
+func (c *Cache) build(ctx context.Context, t *Toolchain, name, source, base string) error {
+	// The source stays, for whoever wants to repeat the command, and serves as the lock.
+	file, err := os.OpenFile(base+".c", os.O_RDWR|os.O_CREATE, 0o600) //nolint:gosec // a name of our own
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // it only releases the lock
+	locked, err := lock(ctx, file)
+	if err != nil {
+		return err
+	}
+	if _, ok := readSealed(base + ".so"); ok && locked {
+		c.Hits++
+		return nil
+	}
+	if _, err := file.WriteString(source); err != nil {
+		return err
+	}
+	if err := file.Truncate(int64(len(source))); err != nil {
+		return err
+	}
+	return writeSealed(base+".so", func(path string) error {
+		c.Compiles++
+		return t.compile(ctx, name, base+".c", path)
+	})
+}
+
+// lock waits for whoever is building the same entry. Where files cannot be
+// locked each process builds its own, which is slower but still safe.
+func lock(ctx context.Context, file *os.File) (bool, error) {
+	for {
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) //nolint:gosec // descriptors are small
+		if !errors.Is(err, syscall.EWOULDBLOCK) {
+			return err == nil, nil
+		}
+		select {
+		case <-ctx.Done():
+			return false, ctx.Err()
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
+
+// seal ties contents to their name, so that neither damage nor a swapped file goes unseen.
+func seal(path string, contents []byte) []byte {
+	sum := sha256.Sum256(append([]byte(filepath.Base(path)), contents...))
+	return sum[:]
+}
+
+// writeSealed has write make a file, appends its seal, and moves it into place in one step.
+func writeSealed(path string, write func(path string) error) error {
+	dir, err := os.MkdirTemp(filepath.Dir(path), "build")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // a leftover does no harm
+	draft := filepath.Join(dir, filepath.Base(path))
+	if err := write(draft); err != nil {
+		return err
+	}
+	contents, err := os.ReadFile(draft) //nolint:gosec // a name of our own
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(draft, append(contents, seal(path, contents)...), 0o600); err != nil { //nolint:gosec // as above
+		return err
+	}
+	return os.Rename(draft, path)
+}
+
+func readSealed(path string) ([]byte, bool) {
+	data, err := os.ReadFile(path) //nolint:gosec // a name of our own
+	if err != nil || len(data) < sha256.Size {
+		return nil, false
+	}
+	contents := data[:len(data)-sha256.Size]
+	return contents, bytes.Equal(data[len(contents):], seal(path, contents))
+}
+
+// Recall returns what Remember kept under a key, or nil.
+func (c *Cache) Recall(key string) []byte {
+	if dir, err := c.Dir(); err == nil {
+		if note, ok := readSealed(filepath.Join(dir, key+".note")); ok {
+			return note
+		}
+	}
+	return nil
+}
+
+// Remember keeps a note if it can. One that is lost is only measured again.
+func (c *Cache) Remember(key string, note []byte) {
+	if dir, err := c.Dir(); err == nil {
+		_ = writeSealed(filepath.Join(dir, key+".note"), func(path string) error { return os.WriteFile(path, note, 0o600) })
+	}
+}

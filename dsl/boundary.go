@@ -1,0 +1,126 @@
+package dsl
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ripple-hpc/ripple/dsl/lower"
+	"github.com/ripple-hpc/ripple/dsl/sym"
+)
+
+// Face is one end of an axis.
+type Face int
+
+// The faces.
+const (
+	XMin Face = iota
+	XMax
+	YMin
+	YMax
+	ZMin
+	ZMax
+)
+
+func (f Face) String() string {
+	if f < XMin || f > ZMax {
+		return fmt.Sprintf("Face(%d)", int(f))
+	}
+	return [...]string{"XMin", "XMax", "YMin", "YMax", "ZMin", "ZMax"}[f]
+}
+
+// faces checks the named faces. None named means all that the grid has.
+func (g *Grid) faces(what string, named []Face) []sym.Face {
+	all := len(named) == 0
+	if all {
+		named = []Face{XMin, XMax, YMin, YMax, ZMin, ZMax}[:2*g.sym.Dims]
+	}
+	var faces []sym.Face
+	for _, name := range named {
+		face := sym.Face{Axis: axisOf(g.sym, what+" on "+name.String(), int(name)>>1), High: name&1 == 1}
+		switch periodic := g.sym.Periodic[face.Axis]; {
+		case periodic && !all:
+			fail("%s needs a face, and the axis of %v is periodic; name other faces, or leave that axis out of Periodic", what, name)
+		case periodic || slices.Contains(faces, face):
+		case g.sym.Shape[face.Axis] < 2:
+			fail("%s on %v needs at least 2 nodes along that axis; name the faces of the other axes", what, name)
+		default:
+			faces = append(faces, face)
+		}
+	}
+	if len(faces) == 0 {
+		fail("%s needs a face, and every axis of this grid is periodic; leave an axis out of Periodic", what)
+	}
+	return faces
+}
+
+// Dirichlet holds the field at a value on some faces, or on all if none is
+// named. The value may depend on position, time and parameters.
+func (f *Field) Dirichlet(value Operand, faces ...Face) *Field {
+	return f.addCondition("Dirichlet", false, value, faces)
+}
+
+// Neumann sets the outward derivative on some faces, or on all if none is named.
+func (f *Field) Neumann(flux Operand, faces ...Face) *Field {
+	return f.addCondition("Neumann", true, flux, faces)
+}
+
+func (f *Field) addCondition(name string, neumann bool, v Operand, named []Face) *Field {
+	s, value := f.state, scalarOf(v)
+	if value.Uses(sym.UsesField | sym.UsesStep | sym.UsesSeries) {
+		fail("%s on %q takes an expression of position, time and parameters, and %s is not one; "+
+			"for other rules, add an equation on the face's nodes with On(g.Box(...))", name, f.Name(), value.Brief())
+	}
+	sameGrid(f.n, value)
+	faces := s.grid.faces(name, named)
+	defer s.grid.rt.enter()()
+	s.buffer(0)
+	conditions := slices.DeleteFunc(slices.Clone(s.sym.Conditions), func(c sym.Condition) bool { return slices.Contains(faces, c.Face) })
+	for _, face := range faces {
+		conditions = append(conditions, sym.Condition{Face: face, Neumann: neumann, Value: value})
+	}
+	s.sym.Conditions = conditions
+	s.edition++
+	(&Field{formula: f.formula, state: s}).hold()
+	return f
+}
+
+// hold applies the conditions to the levels that a setter wrote.
+func (f *Field) hold() {
+	if len(f.state.sym.Conditions) == 0 {
+		return
+	}
+	var statements []lower.Statement
+	for _, level := range f.levels() {
+		statements = append(statements, lower.Statement{Target: sym.At(f.state.sym, level), Value: sym.Num(0)})
+	}
+	f.state.grid.once("the conditions of "+f.n.Brief(), nil, statements...)
+}
+
+// A sponge's damping rises with this power of the depth into it, and is strong
+// enough to leave this share of a wave that crosses it and comes back. More
+// strength would make the rise itself reflect.
+const (
+	spongePower   = 2
+	spongeResidue = 2e-3
+)
+
+// Sponge returns a damping field η, in 1/time, for Dtt(u) + η*Dt(u). It absorbs
+// waves of the given speed within the outer width nodes at some faces, or at all if none is named.
+func (g *Grid) Sponge(width int, speed Operand, faces ...Face) *Field {
+	total := Const(0)
+	for _, face := range g.faces("Sponge", faces) {
+		a, w := face.Axis, float64(width)
+		if width < 1 || width > g.sym.Shape[a] {
+			fail("a sponge cannot be %d nodes wide on an axis of %d; use 1 to %[2]d", width, g.sym.Shape[a])
+		}
+		h := g.sym.H[a]
+		outside := Sub(Quo(Sub(g.coordinate("Sponge", a-g.sym.Axis(0)), g.sym.Origin[a]), h), face.Index(g.sym))
+		depth := Add(1, Mul(outside, float64(face.Outward())/w))
+		peak := (spongePower + 1) * math.Log(1/spongeResidue) / (w * h)
+		total = Add(total, Where(Greater(depth, 0.5/w), Mul(peak, Pow(depth, spongePower)), 0))
+	}
+	damping := Mul(speed, total)
+	timeless("Sponge", damping.node())
+	return g.Field("sponge").Set(damping)
+}

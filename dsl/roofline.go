@@ -1,0 +1,79 @@
+package dsl
+
+import (
+	"fmt"
+
+	"github.com/ripple-hpc/ripple/backends/engine"
+)
+
+// Roofline is the most that this machine and back end were measured to do.
+type Roofline struct {
+	GBs    float64 // streaming through memory
+	GFlops float64 // on values in cache, in the grid's precision
+}
+
+func (r Roofline) String() string { return fmt.Sprintf("%.3g GB/s, %.3g GFLOP/s", r.GBs, r.GFlops) }
+
+// Roofline returns the limits that the run can be held against. The first call
+// on a machine measures them, which takes about half a second.
+func (r Report) Roofline() Roofline {
+	if r.grid == nil {
+		fail("this report is empty; take the one that Run returns")
+	}
+	return r.grid.roofline(true)
+}
+
+func (g *Grid) roofline(measure bool) Roofline {
+	note := func(values ...float64) []float64 {
+		defer g.rt.enter()()
+		return g.rt.call(&engine.Request{Note: &engine.Note{Name: fmt.Sprint("roofline ", g.sym.Single), Values: values}}).Values
+	}
+	if known := note(); len(known) == 2 {
+		return Roofline{known[0], known[1]}
+	}
+	if !measure {
+		return Roofline{}
+	}
+	info, err := g.rt.Info()
+	check(err)
+	precision := Float64
+	if g.sym.Single {
+		precision = Float32
+	}
+	roof := Roofline{g.rt.streamingRate(info.Threads), g.rt.peakRate(info.Threads, precision)}
+	note(roof.GBs, roof.GFlops)
+	_, err = g.rt.Info() // frees the fields that were measured on
+	check(err)
+	return roof
+}
+
+// streamingRate adds one large field to another, a step at a time so that nothing stays in cache.
+func (rt *Runtime) streamingRate(threads int) (best float64) {
+	g := rt.NewGrid(Shape(min(max(threads, 2), 16) << 23))
+	a, b := g.Field("a").Set(1), g.Field("b").Set(1)
+	op := NewOperator(Eq(a, Add(a, Mul(0.5, b))))
+	for range 5 {
+		best = max(best, op.Run(1, 1).GBs)
+	}
+	return best
+}
+
+// peakRate runs many short chains of multiply-adds, which the processor can overlap.
+func (rt *Runtime) peakRate(threads int, precision Precision) (best float64) {
+	g := rt.NewGrid(Shape(threads<<13), precision)
+	a := g.Field("a").Set(0.5)
+	total := Const(0)
+	for chain := range 24 {
+		e := Const(float64(chain) / 4096)
+		for range 4 {
+			e = Add(Mul(e, a), 1.0/64)
+		}
+		total = Add(total, Mul(e, a))
+	}
+	op := NewOperator(Eq(a, Add(Mul(total, 0.125), 0.25)))
+	for steps, seconds := 4, 0.0; seconds < 0.02; steps *= 2 {
+		report := op.Run(steps, 1)
+		best, seconds = max(best, report.GFlops), report.Seconds
+	}
+	return best
+}

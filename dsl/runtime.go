@@ -1,0 +1,234 @@
+package dsl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ripple-hpc/ripple/backends/cluster"
+	"github.com/ripple-hpc/ripple/backends/engine"
+	"github.com/ripple-hpc/ripple/backends/schedule"
+)
+
+// grace is how long an interrupted call still waits for the engine. After that
+// the engine finishes its batch alone, and the next call takes up the result.
+const grace = 80 * time.Millisecond
+
+// Config says where and how a [Runtime] computes. The zero value picks a back
+// end, uses all cores, and works in this process.
+type Config struct {
+	Backend  string // auto, openmp or go
+	Threads  int
+	Ranks    int
+	CacheDir string   // for compiled code
+	CC       string   // the C compiler
+	CFlags   []string // follow Ripple's own
+	// Worker is a command that calls ServeWorker. Native code then runs in that process.
+	Worker []string
+	// Notify is told what the user should know, such as a fall back to the go back end.
+	Notify func(string)
+	Log    *slog.Logger
+	// Tiling replaces the tuned schedule, for tests and experiments.
+	Tiling *schedule.Tiling
+}
+
+// Runtime holds the data of some grids and runs their operators. It may be used from several goroutines.
+type Runtime struct {
+	ctx atomic.Pointer[context.Context]
+
+	mu      sync.Mutex
+	config  Config
+	link    cluster.Link
+	cleanup runtime.Cleanup
+	pending func(*engine.Reply) // takes the reply that is owed, if one is
+	lost    error               // why the last worker went
+	told    bool
+	closed  bool
+	store
+}
+
+// NewRuntime returns a runtime. It starts its engine when a grid first needs it.
+func NewRuntime(config Config) (*Runtime, error) {
+	config.Backend = cmp.Or(config.Backend, engine.Auto)
+	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	rt := &Runtime{config: config, store: newStore()}
+	rt.SetContext(context.Background())
+	return rt, nil
+}
+
+// ServeWorker is the whole life of a process that Config.Worker starts.
+func ServeWorker(args []string) error {
+	if len(args) > 0 {
+		return errors.New("a worker takes no arguments")
+	}
+	return cluster.Serve()
+}
+
+func (c Config) engine() *engine.Config {
+	return &engine.Config{Backend: c.Backend, Threads: c.Threads, CacheDir: c.CacheDir, CC: c.CC, CFlags: c.CFlags, Tiling: c.Tiling}
+}
+
+func (c Config) check() error {
+	if c.Ranks != 0 && c.Ranks != 1 {
+		return fmt.Errorf("this version runs on 1 rank, not %d; use threads for more cores", c.Ranks)
+	}
+	return c.engine().Check()
+}
+
+// SetContext gives the context whose end interrupts runs and compilers.
+func (rt *Runtime) SetContext(ctx context.Context) { rt.ctx.Store(&ctx) }
+
+func (rt *Runtime) context() context.Context { return *rt.ctx.Load() }
+
+// SetBackend switches to another back end. Fields and operators carry over.
+func (rt *Runtime) SetBackend(name string) error {
+	return rt.reconfigure(func(c *Config) { c.Backend = name })
+}
+
+// SetThreads changes the number of threads. With 0 it is all that this process may use.
+func (rt *Runtime) SetThreads(n int) error { return rt.reconfigure(func(c *Config) { c.Threads = n }) }
+
+// SetRanks changes the number of ranks, which must be 1.
+func (rt *Runtime) SetRanks(n int) error { return rt.reconfigure(func(c *Config) { c.Ranks = n }) }
+
+func (rt *Runtime) reconfigure(change func(*Config)) error {
+	return Try(func() {
+		defer rt.enter()()
+		config := rt.config
+		change(&config)
+		check(config.check())
+		if rt.link != nil {
+			rt.call(&engine.Request{Configure: config.engine()})
+		}
+		rt.config = config
+	})
+}
+
+// Close ends the engine. All fields lose their contents.
+func (rt *Runtime) Close() error {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	rt.closed = true
+	rt.disconnect(errors.New("the runtime was closed"))
+	return nil
+}
+
+// enter takes the runtime for one call, and returns the function that gives it back.
+func (rt *Runtime) enter() (leave func()) {
+	rt.mu.Lock()
+	if rt.pending != nil {
+		if err := rt.settle(); err != nil && rt.pending != nil {
+			rt.mu.Unlock()
+			check(err)
+		}
+	}
+	if rt.link != nil && rt.link.Err() != nil {
+		rt.disconnect(rt.link.Err())
+	}
+	return rt.mu.Unlock
+}
+
+func (rt *Runtime) connect() {
+	if rt.closed {
+		fail("the runtime was closed; make the grid and its fields again")
+	}
+	if rt.config.Worker == nil {
+		rt.link = cluster.Local()
+	} else {
+		link, err := cluster.Start(rt.config.Worker)
+		check(err)
+		rt.link = link
+		rt.config.Log.Debug("started a worker")
+	}
+	rt.cleanup = runtime.AddCleanup(rt, func(link cluster.Link) { _ = link.Close() }, rt.link)
+	rt.call(&engine.Request{Configure: rt.config.engine()})
+}
+
+func (rt *Runtime) disconnect(cause error) {
+	if rt.link != nil {
+		rt.cleanup.Stop()
+		_ = rt.link.Close() // nothing more can be done for it
+		rt.link, rt.pending, rt.lost = nil, nil, cause
+		rt.forgetAll()
+	}
+}
+
+// call sends a request and returns its reply. The caller has entered.
+func (rt *Runtime) call(r *engine.Request) *engine.Reply {
+	var answer *engine.Reply
+	check(rt.exchange(r, func(reply *engine.Reply) { answer = reply }))
+	return answer
+}
+
+// exchange sends a request, and has done take a successful reply: now or, after an interrupt, later.
+func (rt *Runtime) exchange(r *engine.Request, done func(*engine.Reply)) error {
+	if rt.link == nil {
+		rt.connect()
+	}
+	rt.attach(r)
+	if err := rt.link.Send(r); err != nil {
+		return rt.workerLost(err)
+	}
+	rt.pending = done
+	return rt.settle()
+}
+
+// settle waits for the reply that is owed.
+func (rt *Runtime) settle() error {
+	ctx := rt.context()
+	reply, err := rt.link.Receive(ctx)
+	if err != nil && errors.Is(err, ctx.Err()) {
+		rt.link.Cancel()
+		last, cancel := context.WithTimeout(context.Background(), grace)
+		defer cancel()
+		if reply, err = rt.link.Receive(last); errors.Is(err, context.DeadlineExceeded) {
+			return interrupted(ctx, "interrupted")
+		}
+	}
+	if err != nil {
+		return rt.workerLost(err)
+	}
+	done := rt.pending
+	rt.pending = nil
+	if reply.Notice != "" && !rt.told && rt.config.Notify != nil {
+		rt.told = true
+		rt.config.Notify(reply.Notice)
+	}
+	switch {
+	case reply.Err == "":
+		done(reply)
+		return nil
+	case ctx.Err() != nil:
+		return interrupted(ctx, "interrupted")
+	}
+	return refusal(reply.Err)
+}
+
+// refusal is an engine's answer that it cannot do something.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+func interrupted(ctx context.Context, message string) *Error {
+	return &Error{Message: message, Cause: ctx.Err()}
+}
+
+func (rt *Runtime) workerLost(cause error) error {
+	rt.disconnect(cause)
+	return fmt.Errorf("%w; the contents of all fields are lost, so run the cells that set them again", cause)
+}
+
+func (rt *Runtime) checkInterrupt() {
+	if ctx := rt.context(); ctx.Err() != nil {
+		panic(interrupted(ctx, "interrupted"))
+	}
+}

@@ -1,0 +1,170 @@
+package dsl
+
+import (
+	"errors"
+	"runtime"
+	"weak"
+
+	"github.com/ripple-hpc/ripple/backends/engine"
+)
+
+const (
+	// sweepAfter is how much may be allocated before unreachable fields are looked for.
+	sweepAfter = 64 << 20
+	// programBytes stands for what an operator's plans hold in the engine.
+	programBytes = 256 << 10
+	// A loop over At reads a page at a time, and one over SetAt sends many values at once.
+	pageNodes = 512
+	maxPages  = 8192
+	maxPokes  = 1 << 16
+)
+
+// handle owns a buffer or a program in the engine, which is freed once the handle is unreachable.
+type handle struct {
+	id    engine.ID
+	epoch int
+	grid  *Grid
+}
+
+// store keeps track of what the engine holds.
+type store struct {
+	lastID   engine.ID
+	epoch    int // counts the engines that are gone
+	handles  map[engine.ID]weak.Pointer[handle]
+	unswept  int // bytes
+	unwanted []engine.ID
+	pokes    []engine.Poke
+	pages    map[pageKey][]float64
+}
+
+type pageKey struct {
+	buffer engine.ID
+	page   int
+}
+
+func newStore() store {
+	return store{handles: map[engine.ID]weak.Pointer[handle]{}, pages: map[pageKey][]float64{}}
+}
+
+func (s *store) newID() engine.ID {
+	s.lastID++
+	return s.lastID
+}
+
+func (s *store) newHandle(g *Grid, bytes int) *handle {
+	h := &handle{s.newID(), s.epoch, g}
+	s.handles[h.id] = weak.Make(h)
+	s.unswept += bytes
+	return h
+}
+
+// holds reports whether the present engine has what h stands for.
+func (s *store) holds(h *handle) bool { return h != nil && h.epoch == s.epoch }
+
+func (s *store) forgetAll() {
+	s.epoch++
+	s.unwanted, s.pokes = nil, nil
+	clear(s.handles)
+	clear(s.pages)
+}
+
+// attach adds to a request what has been waiting for one.
+func (s *store) attach(r *engine.Request) {
+	r.Free, r.Pokes, s.unwanted, s.pokes = s.unwanted, s.pokes, nil, nil
+	if r.Run != nil || r.Write != nil || len(s.pages) >= maxPages {
+		clear(s.pages)
+	}
+}
+
+func (s *store) drop(id engine.ID) {
+	delete(s.handles, id)
+	s.unwanted = append(s.unwanted, id)
+}
+
+// sweep finds what the program can no longer reach. Go's collector does not see the engine's memory, so it has to be asked.
+func (s *store) sweep() {
+	runtime.GC()
+	s.unswept = 0
+	for id, h := range s.handles {
+		if h.Value() == nil {
+			s.drop(id)
+		}
+	}
+}
+
+// allocate returns buffers of zeros, if there is room for later more as well. The error is the engine's refusal.
+func (rt *Runtime) allocate(g *Grid, count, later int) ([]*handle, error) {
+	swept := rt.unswept+count*g.bytes() > sweepAfter
+	if swept {
+		rt.sweep()
+	}
+	for retried := false; ; retried = true {
+		handles := make([]*handle, count)
+		request := &engine.Allocate{Space: g.space, Later: later}
+		for i := range handles {
+			handles[i] = rt.newHandle(g, g.bytes())
+			request.Buffers = append(request.Buffers, handles[i].id)
+		}
+		err := rt.exchange(&engine.Request{Allocate: request}, func(*engine.Reply) {})
+		_, refused := errors.AsType[refusal](err)
+		switch {
+		case err == nil:
+			return handles, nil
+		case refused && (swept || retried):
+			return nil, err
+		case refused:
+			rt.sweep()
+		case retried || rt.link != nil: // else the worker had died unnoticed, and a new one can do this
+			check(err)
+		}
+	}
+}
+
+// mustAllocate is allocate for something that can only be made smaller.
+func (rt *Runtime) mustAllocate(g *Grid, count int, what string) []*handle {
+	handles, err := rt.allocate(g, count, 0)
+	if err != nil {
+		fail("%s does not fit: %v; use a smaller grid or Float32, or let go of other fields", what, err)
+	}
+	return handles
+}
+
+// release frees buffers at once.
+func (rt *Runtime) release(handles ...*handle) {
+	large := false
+	for _, h := range handles {
+		if rt.holds(h) {
+			rt.drop(h.id)
+			rt.unswept = max(0, rt.unswept-h.grid.bytes())
+			large = large || h.grid.bytes() > 1<<20
+		}
+	}
+	if large && rt.pending == nil {
+		_ = rt.exchange(&engine.Request{}, func(*engine.Reply) {}) // the next call meets any failure again
+	}
+}
+
+// peek reads one node.
+func (rt *Runtime) peek(h *handle, node int) float64 {
+	key := pageKey{h.id, node / pageNodes}
+	page := rt.pages[key]
+	if page == nil {
+		first := key.page * pageNodes
+		page = rt.call(&engine.Request{Read: &engine.Range{Buffer: h.id, First: first, Count: min(pageNodes, h.grid.Size()-first)}}).Values
+		rt.pages[key] = page
+	}
+	return page[node%pageNodes]
+}
+
+// poke writes one node, by the time that anything else reaches the engine.
+func (rt *Runtime) poke(h *handle, node int, value float64) {
+	if h.grid.sym.Single {
+		value = float64(float32(value))
+	}
+	if page := rt.pages[pageKey{h.id, node / pageNodes}]; page != nil {
+		page[node%pageNodes] = value
+	}
+	if rt.pokes = append(rt.pokes, engine.Poke{Buffer: h.id, Node: node, Value: value}); len(rt.pokes) >= maxPokes {
+		rt.call(&engine.Request{})
+	}
+}
