@@ -1,8 +1,6 @@
 package lower
 
 import (
-	"slices"
-
 	"github.com/ripple-hpc/ripple/backends/ir"
 	"github.com/ripple-hpc/ripple/dsl/sym"
 )
@@ -174,7 +172,12 @@ func (l *lowering) fill(v levelOf, h halo) {
 		size := l.grid.Shape[a]
 		depth := map[bool]int{false: -h.ghosts.Lo[a], true: h.ghosts.Hi[a] - size}
 		deepest := max(depth[false], depth[true])
-		given := slices.DeleteFunc(slices.Clone(v.field.Conditions), func(c sym.Condition) bool { return c.Axis != a })
+		var given []sym.Condition
+		for _, face := range faces(a) {
+			if c := v.field.Condition(face); c != nil {
+				given = append(given, *c)
+			}
+		}
 		if len(given) > 0 && deepest > MaxReach {
 			sym.Fail("%q is read %d nodes beyond a face with a condition, and the limit is %d; use a smaller Shift",
 				v.field.Name, deepest, MaxReach)
