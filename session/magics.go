@@ -127,7 +127,7 @@ func (s *Session) lowered(_ context.Context, c call) error {
 
 func (s *Session) runShell(ctx context.Context, command string) error {
 	if command == "" {
-		return errors.New("a command must follow the !")
+		return errors.New("write a command after the !, as in !ls")
 	}
 	err := s.shell.Run(ctx, command, s.board.writer(Stdout), s.board.writer(Stderr))
 	exit, failed := errors.AsType[*exec.ExitError](err)

@@ -102,7 +102,7 @@ func Run(ctx context.Context, s *session.Session, out *console.Console, config C
 		out.FreshLine()
 		text, err := read(ctx, fmt.Sprintf("In [%d]: ", count))
 		switch {
-		case errors.Is(err, io.EOF) || ctx.Err() != nil || err == nil && isExit(text):
+		case errors.Is(err, io.EOF) || err == nil && isExit(text):
 			return nil
 		case errors.Is(err, errCancelled) || err == nil && strings.TrimSpace(text) == "":
 			continue
@@ -114,7 +114,7 @@ func Run(ctx context.Context, s *session.Session, out *console.Console, config C
 		stop()
 		count++
 	}
-	return nil
+	return ctx.Err()
 }
 
 // untilSignal returns a context that ends at the next signal. Earlier ones do not count.
