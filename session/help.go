@@ -45,30 +45,27 @@ func (s *Session) explainName(name string) error {
 }
 
 // focus finds the magic line that holds offset. If there is none, it returns the cell's Go, with
-// all else blanked so that offsets stay.
+// the magics blanked so that offsets stay.
 func focus(text string, offset int) (line *magic.Part, code string) {
-	blanked := []byte(strings.Repeat(" ", len(text)))
-	for _, part := range magic.Split(text) {
-		if part.Kind == magic.Go {
-			copy(blanked[part.Offset:], part.Body)
+	blanked := []byte(text)
+	for start, parts := 0, magic.Split(text); len(parts) > 0; {
+		part := parts[0]
+		if parts = parts[1:]; part.Kind == magic.Go {
 			continue
 		}
+		part.Offset += start
 		first, _, _ := strings.Cut(text[part.Offset:], "\n")
 		end := part.Offset + len(first)
 		switch {
 		case offset < part.Offset || offset > end:
+			copy(blanked[part.Offset:], strings.Repeat(" ", len(first)))
 		case part.Kind == magic.Help && !strings.HasPrefix(part.Args, "%"):
 			copy(blanked[part.Offset:], strings.ReplaceAll(first, "?", " "))
 		default:
 			return &part, ""
 		}
-		if part.Kind == magic.Cell && part.Body != "" {
-			line, code := focus(part.Body, offset-end-1)
-			if line != nil {
-				line.Offset += end + 1
-				return line, ""
-			}
-			copy(blanked[end+1:], code)
+		if part.Kind == magic.Cell {
+			start, parts = end+1, magic.Split(part.Body)
 		}
 	}
 	return nil, string(blanked)

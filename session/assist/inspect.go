@@ -18,8 +18,12 @@ func Inspect(in *interpreter.Interpreter, text string, offset int) string {
 	if object == nil {
 		return ""
 	}
+	lookup := symbols.Doc
+	if isUsers(probe, object) {
+		lookup = func(_, name string) string { return in.Doc(name) }
+	}
 	sections := []string{declaration(object)}
-	if doc := documentation(object, owner); doc != "" {
+	if doc := documentation(lookup, object, owner); doc != "" {
 		sections = append(sections, doc)
 	}
 	if isUsers(probe, object) {
@@ -96,12 +100,12 @@ func declaration(object types.Object) string {
 	return types.ObjectString(object, qualify)
 }
 
-func documentation(object types.Object, owner types.Type) string {
+func documentation(lookup func(path, name string) string, object types.Object, owner types.Type) string {
 	if imported, ok := object.(*types.PkgName); ok {
 		return strings.TrimSpace(symbols.Doc(imported.Imported().Path(), ""))
 	}
 	if object.Pkg() == nil {
-		return strings.TrimSpace(symbols.Doc("builtin", object.Name()))
+		return strings.TrimSpace(lookup("builtin", object.Name()))
 	}
 	names := []string{object.Name()}
 	if object.Parent() == nil { // a field or a method
@@ -111,7 +115,7 @@ func documentation(object types.Object, owner types.Type) string {
 		}
 	}
 	for _, name := range names {
-		if doc := symbols.Doc(object.Pkg().Path(), name); doc != "" {
+		if doc := lookup(object.Pkg().Path(), name); doc != "" {
 			return strings.TrimSpace(doc)
 		}
 	}
