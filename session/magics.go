@@ -30,6 +30,10 @@ type call struct {
 // commands lists the magics. An entry here is all that running, %help, ?name and completion need.
 func commands() []command {
 	return []command{
+		{"%backend", "[NAME]", "Show or switch the back end.", []string{"auto", "go", "openmp"}, (*Session).backend},
+		{"%ranks", "[N]", "Show or change the number of ranks.", nil, (*Session).ranks},
+		{"%threads", "[N]", "Show or change the number of threads in each rank.", nil, (*Session).threads},
+		{"%info", "", "Show the hardware, the ranks, and counts of compiles, copies and exchanges.", nil, (*Session).info},
 		{"%who", "", "List the variables.", nil, (*Session).who},
 		{"%reset", "", "Forget all declarations and fields. Settings stay.", nil, (*Session).reset},
 		{"%log", "[LEVEL]", "Show or set how much Ripple logs.", []string{"debug", "info", "warn", "error"}, (*Session).log},
@@ -99,7 +103,7 @@ func (s *Session) reset(ctx context.Context, _ call) error {
 	}
 	old := s.space
 	s.space = fresh
-	fresh.setContext(ctx)
+	fresh.runtime.SetContext(ctx)
 	s.shell.Close()
 	return old.close()
 }

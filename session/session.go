@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/session/assist"
 	"github.com/ripple-hpc/ripple/session/interpreter"
 	"github.com/ripple-hpc/ripple/session/magic"
@@ -34,7 +35,7 @@ type Config struct {
 	// Dir is where source packages are looked for.
 	Dir string
 	// Runtime says how the DSL computes. The session sets its Notify and Log.
-	Runtime RuntimeConfig
+	Runtime dsl.Config
 	// LogLevel is where %log starts.
 	LogLevel slog.Level
 }
@@ -96,8 +97,8 @@ func (s *Session) execute(ctx context.Context, source Source, sink Sink, keepSin
 		sink = previous
 	}
 	defer s.board.disconnect(sink)
-	s.space.setContext(ctx)
-	defer func() { s.space.setContext(context.Background()) }()
+	s.space.runtime.SetContext(ctx)
+	defer func() { s.space.runtime.SetContext(context.Background()) }()
 
 	source.Line = max(source.Line, 1)
 	source.Text = strings.ReplaceAll(source.Text, "\r\n", "\n")

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/viz/display"
 )
 
@@ -29,7 +30,7 @@ func (r *transcript) Show(d display.Data) {
 
 func newSession(t *testing.T) *Session {
 	t.Helper()
-	s, err := New(Config{Dir: t.TempDir(), Runtime: RuntimeConfig{Backend: "go", CacheDir: t.TempDir()}})
+	s, err := New(Config{Dir: t.TempDir(), Runtime: dsl.Config{Backend: "go", CacheDir: t.TempDir()}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -105,6 +106,24 @@ func TestTrailingValues(t *testing.T) {
 		`display.Show(1, display.HTML("a"))`, `^\[text/plain\] 1\n\[text/html text/plain\] a\n$`,
 		`display.Update(display.HTML("a"))`, `^f:10:\d+: .*WithID`,
 		"\ndisplay.File(``, `missing.png`)", `^f:11:\d+: .*missing.png`,
+	)
+}
+
+func TestFieldsThroughASession(t *testing.T) {
+	converse(t, newSession(t),
+		`g := NewGrid(Shape(5, 4)); f := g.Field("f").Set(2); f`, `^\[image/png text/plain\]`,
+		`Eq(f, 2*Laplace(f))`, `^\[text/latex text/plain\]`,
+		`Display(f, 1)`, `^\[image/png text/plain\][^\n]*\n\[text/plain\] 1\n$`,
+		"\nNewGrid(Shape(-1))", `^f:11:1: `,
+		"%threads 3\n%backend GO\n%ranks 1\nf.Sum()", `^\[text/plain\] 40\n$`,
+		"%threads many", `^f:10:1: give a whole number`,
+		"%backend abacus", `^f:10:1: .*abacus`,
+		"%info", `threads +3\n`,
+		"%%go\nf + 1", `^Add\(f, 1\)\n$`,
+		"?Plot", `^func Plot\(.*Plot draws`,
+		"?f.Set", `Set\(.*\n\nSet `,
+		"%reset\n%backend\n%threads\n%ranks", `^go\n3\n1\n$`,
+		`NewGrid(Shape(3)).Field("f").Set(1).Sum()`, `\] 3\n`,
 	)
 }
 

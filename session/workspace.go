@@ -1,31 +1,34 @@
 package session
 
 import (
-	"context"
 	"fmt"
+	"log/slog"
 	"reflect"
 	"sync"
 
+	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/session/interpreter"
+	"github.com/ripple-hpc/ripple/viz"
 	"github.com/ripple-hpc/ripple/viz/display"
 )
 
-// RuntimeConfig says how the DSL computes.
-type RuntimeConfig struct {
-	Backend        string
-	Threads, Ranks int
-	CacheDir, CC   string
-	CFlags, Worker []string
-}
-
 // A workspace is all that %reset replaces.
 type workspace struct {
+	runtime *dsl.Runtime
+	studio  *viz.Studio
 	// interpreter waits for the interpreter, which starts in the background so that a front end is ready at once.
 	interpreter func() (*interpreter.Interpreter, error)
 }
 
 func (s *Session) newWorkspace() (*workspace, error) {
-	w := &workspace{}
+	compute := s.config.Runtime
+	compute.Notify = func(notice string) { s.board.printf(Stderr, "%s\n", notice) }
+	compute.Log = slog.New(slog.NewTextHandler(s.board.writer(Stderr), &slog.HandlerOptions{Level: &s.level}))
+	runtime, err := dsl.NewRuntime(compute)
+	if err != nil {
+		return nil, err
+	}
+	w := &workspace{runtime: runtime, studio: viz.NewStudio(s.board)}
 	config := interpreter.Config{
 		Stdout: s.board.writer(Stdout), Stderr: s.board.writer(Stderr), Stdin: s.board, Dir: s.config.Dir,
 		Bind: w.bindings(s.board),
@@ -37,15 +40,18 @@ func (s *Session) newWorkspace() (*workspace, error) {
 
 // bindings ties the names that need a runtime or a screen to this session's.
 func (w *workspace) bindings(board *switchboard) map[string]map[string]reflect.Value {
-	show := reflect.ValueOf(func(values ...any) {
+	of := reflect.ValueOf
+	show := of(func(values ...any) {
 		for _, v := range values {
 			board.Show(w.present(v, func() string { return fmt.Sprint(v) }))
 		}
 	})
 	return map[string]map[string]reflect.Value{
-		reflect.TypeFor[display.Data]().PkgPath(): {
-			"Show": show, "Update": reflect.ValueOf(board.Update), "Clear": reflect.ValueOf(board.Clear),
+		reflect.TypeFor[dsl.Runtime]().PkgPath(): {"NewGrid": of(w.runtime.NewGrid)},
+		reflect.TypeFor[viz.Studio]().PkgPath(): {
+			"Plot": of(w.studio.Plot), "Live": of(w.studio.Live), "Animate": of(w.studio.Animate), "Display": show,
 		},
+		reflect.TypeFor[display.Data]().PkgPath(): {"Show": show, "Update": of(board.Update), "Clear": of(board.Clear)},
 	}
 }
 
@@ -54,14 +60,15 @@ func (w *workspace) present(v any, text func() string) display.Data {
 	if value := reflect.ValueOf(v); value.Kind() == reflect.Pointer && value.IsNil() {
 		return display.Text(text())
 	}
+	if picture, ok := w.studio.Render(v); ok {
+		return picture
+	}
 	return display.Describe(v, text)
 }
-
-func (w *workspace) setContext(context.Context) {}
 
 func (w *workspace) close() error {
 	if in, err := w.interpreter(); err == nil {
 		in.Close()
 	}
-	return nil
+	return w.runtime.Close()
 }

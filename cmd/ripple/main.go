@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/ripple-hpc/ripple/dsl"
 )
 
 // An exitStatus ends the program with no further message.
@@ -46,8 +48,16 @@ func newRoot() *cobra.Command {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.CompletionOptions.HiddenDefaultCmd = true
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(newRun(), newInstall(), newKernel())
+	root.AddCommand(newRun(), newInstall(), newKernel(), newWorker())
 	return root
+}
+
+// newWorker returns the command in which a session runs its native code.
+func newWorker() *cobra.Command {
+	return &cobra.Command{
+		Use: "worker", Hidden: true, DisableFlagParsing: true,
+		RunE: func(_ *cobra.Command, args []string) error { return dsl.ServeWorker(args) },
+	}
 }
 
 // version returns the module's version, which the go command takes from version control.

@@ -140,6 +140,17 @@ func TestREPLHistoryPersistsWithoutColour(t *testing.T) {
 		leave()
 }
 
+func TestREPLRedrawsLivePicturesInPlace(t *testing.T) {
+	term := newHome(t).terminal("--backend", "go").press("", `In \[1\]:`).
+		press(smallWave+"\r", `Ripples(?s).*▀.*\nIn \[2\]:`).
+		press("op.Run(1e9, 0.01, Live(u, Title(`Again`)))\r", `Again[^\n]*step [1-9](?s).*`).
+		press(ctrlC, `interrupted(?s).*In \[3\]:`).
+		press("op.Time() > 0.2\r", `\ntrue\nIn \[4\]:`).
+		press("display.Show(display.Text(`a\rb`).WithID(`t`)); display.Update(display.Text(`c`).WithID(`t`))\r",
+			`WithID\(.t.\)\)\nc\nIn \[5\]:`)
+	term.leave()
+}
+
 func TestREPLOnADumbTerminal(t *testing.T) {
 	term := newHome(t).with("TERM=dumb").terminal().press("", `In \[1\]:`).
 		press("max(1,\r", `\.\.\.:`).

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"image/png"
 	"io"
 	"math"
 	"os"
@@ -69,6 +70,54 @@ func checkWants(script string, r result) {
 		if !holds {
 			r.Errorf("%s is %g, want %s", want[1], got, want[2])
 		}
+	}
+}
+
+func TestCompilerSettings(t *testing.T) {
+	gcc := testtool.Need(t, "gcc")
+	h := newHome(t)
+	h.write("my tools/cc", "#!/bin/sh\nprintf '<%s>' \"$@\" >>\"$HOME/arguments\"\nexec "+gcc+" \"$@\"\n")
+	h.write("a.rpl", "os.Chdir(`/`)\n%backend\n%threads\nfmt.Println(NewGrid(Shape(4)).Field(`f`).Set(Sin(0)+2).Sum())")
+	h.with(`CC='./my tools/cc'`, `RIPPLE_CFLAGS=-DA="1 + 1" -UA -DB -UB -DB`, "RIPPLE_CACHE=jit",
+		"RIPPLE_BACKEND=go", "RIPPLE_THREADS=3").ripple("run", "a.rpl", "--backend", "openmp").want(0, `^openmp\n3\n8\n$`, `^$`)
+	if got := h.read("arguments"); !strings.Contains(got, "<-DA=1 + 1><-UA><-DB><-UB><-DB>") {
+		t.Errorf("the compiler got %s", got)
+	}
+	if entries, _ := os.ReadDir(filepath.Join(h.dir, "jit")); len(entries) == 0 {
+		t.Error("RIPPLE_CACHE is empty")
+	}
+}
+
+func TestWaveWithNoCompiler(t *testing.T) {
+	h := newHome(t).with("PATH=")
+	h.write("a.rpl", smallWave+"\n// %%\nu.Set(2*u)")
+	h.ripple("run", "a.rpl", "--backend", "openmp").want(1, `^$`, `no C compiler`)
+	r := h.ripple("run", "a.rpl", "--figures", ".")
+	if r.want(0, `^$`, `^[^\x1b]*$`); strings.Count(r.stderr, "no C compiler") != 1 {
+		t.Errorf("the notice is not given once:\n%s", r.stderr)
+	}
+	for _, name := range []string{"a-001.png", "a-002.png"} {
+		_, err := png.Decode(strings.NewReader(h.read(name)))
+		h.check(err)
+	}
+}
+
+const smallWave = `g := NewGrid(Shape(41, 41)); u := g.TimeField("u", TimeOrder(2)).Set(Sin(9*g.X())); ` +
+	`op := NewOperator(Eq(Dtt(u), Laplace(u)).For(u.Next())); _ = op.Run(20, 0.01, Live(u, Title("Ripples")))`
+
+func TestShippedExamplesRun(t *testing.T) {
+	root := testtool.Root(t)
+	scripts, _ := filepath.Glob(filepath.Join(root, "examples", "*.rpl"))
+	notebooks, _ := filepath.Glob(filepath.Join(root, "notebooks", "*.ipynb"))
+	for _, path := range append(scripts, notebooks...) {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			h := newHome(t)
+			h.ripple("run", path, "--output", "done.ipynb").want(0, ``, ``)
+			if !strings.Contains(h.read("done.ipynb"), `"image/png"`) {
+				t.Error("it draws nothing")
+			}
+		})
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/kernel/console"
 	"github.com/ripple-hpc/ripple/session"
 	"github.com/ripple-hpc/ripple/viz/terminal"
@@ -57,7 +58,7 @@ func words(variable string) ([]string, error) {
 }
 
 // runtimeConfig reads how the DSL is to compute. Its paths are absolute, since a cell may change the directory.
-func runtimeConfig(command *cobra.Command) (c session.RuntimeConfig, err error) {
+func runtimeConfig(command *cobra.Command) (c dsl.Config, err error) {
 	backend, _ := setting(command, "backend")
 	c.Backend = strings.ToLower(backend)
 	if c.Ranks, err = countSetting(command, "ranks"); err != nil {
@@ -78,14 +79,12 @@ func runtimeConfig(command *cobra.Command) (c session.RuntimeConfig, err error) 
 	if c.CFlags, err = words("RIPPLE_CFLAGS"); err != nil {
 		return c, err
 	}
-	if len(compiler) > 0 {
-		c.CC, c.CFlags = compiler[0], append(compiler[1:], c.CFlags...)
-	}
-	if strings.Contains(c.CC, "/") {
-		if c.CC, err = filepath.Abs(c.CC); err != nil {
+	if len(compiler) > 0 && strings.Contains(compiler[0], "/") {
+		if compiler[0], err = filepath.Abs(compiler[0]); err != nil {
 			return c, err
 		}
 	}
+	c.CC = strings.Join(compiler, " ")
 	self, err := os.Executable()
 	c.Worker = []string{self, "worker"}
 	return c, err

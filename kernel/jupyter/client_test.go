@@ -17,6 +17,7 @@ import (
 	"github.com/go-zeromq/zmq4"
 	"github.com/go-zeromq/zmq4/security/null"
 
+	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/kernel/jupyter/zmtp"
 	"github.com/ripple-hpc/ripple/session"
 )
@@ -36,7 +37,7 @@ func startKernel(t *testing.T) server {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := session.New(session.Config{Dir: dir, Runtime: session.RuntimeConfig{Backend: "go"}})
+	s, err := session.New(session.Config{Dir: dir, Runtime: dsl.Config{Backend: "go"}})
 	if err != nil {
 		t.Fatal(err)
 	}
