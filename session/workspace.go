@@ -1,7 +1,6 @@
 package session
 
 import (
-	"fmt"
 	"log/slog"
 	"reflect"
 	"sync"
@@ -41,11 +40,7 @@ func (s *Session) newWorkspace() (*workspace, error) {
 // bindings ties the names that need a runtime or a screen to this session's.
 func (w *workspace) bindings(board *switchboard) map[string]map[string]reflect.Value {
 	of := reflect.ValueOf
-	show := of(func(values ...any) {
-		for _, v := range values {
-			board.Show(w.present(v, func() string { return fmt.Sprint(v) }))
-		}
-	})
+	show := of(w.studio.Display)
 	return map[string]map[string]reflect.Value{
 		reflect.TypeFor[dsl.Runtime]().PkgPath(): {"NewGrid": of(w.runtime.NewGrid)},
 		reflect.TypeFor[viz.Studio]().PkgPath(): {

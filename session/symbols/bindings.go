@@ -3,16 +3,59 @@
 package symbols
 
 import (
+	dsl "github.com/ripple-hpc/ripple/dsl"
+	viz "github.com/ripple-hpc/ripple/viz"
 	viz_display "github.com/ripple-hpc/ripple/viz/display"
 )
 
 // projectTable returns a package's functions, pointers to its variables, and nil pointers to its types, by name.
 func projectTable(path string) map[string]any {
 	switch path {
+	case "github.com/ripple-hpc/ripple/dsl":
+		return table_dsl()
+	case "github.com/ripple-hpc/ripple/viz":
+		return table_viz()
 	case "github.com/ripple-hpc/ripple/viz/display":
 		return table_viz_display()
 	}
 	return nil
+}
+
+func table_dsl() map[string]any {
+	return map[string]any{
+		"Abs": dsl.Abs, "Accuracy": (*dsl.Accuracy)(nil), "Add": dsl.Add, "And": dsl.And,
+		"Config": (*dsl.Config)(nil), "Const": dsl.Const, "Cos": dsl.Cos,
+		"DerivativeOption": (*dsl.DerivativeOption)(nil), "Div": dsl.Div, "Dt": dsl.Dt, "Dtt": dsl.Dtt, "Dx": dsl.Dx,
+		"Dxx": dsl.Dxx, "Dy": dsl.Dy, "Dyy": dsl.Dyy, "Dz": dsl.Dz, "Dzz": dsl.Dzz, "Eq": dsl.Eq,
+		"Equation": (*dsl.Equation)(nil), "Error": (*dsl.Error)(nil), "Exp": dsl.Exp, "Expr": (*dsl.Expr)(nil),
+		"Extent": dsl.Extent, "Face": (*dsl.Face)(nil), "Field": (*dsl.Field)(nil),
+		"FieldOption": (*dsl.FieldOption)(nil), "Frames": (*dsl.Frames)(nil), "Grad": dsl.Grad,
+		"Greater": dsl.Greater, "GreaterEq": dsl.GreaterEq, "Grid": (*dsl.Grid)(nil), "GridOf": dsl.GridOf,
+		"GridOption": (*dsl.GridOption)(nil), "Info": (*dsl.Info)(nil), "KernelTime": (*dsl.KernelTime)(nil),
+		"Laplace": dsl.Laplace, "Less": dsl.Less, "LessEq": dsl.LessEq, "Log": dsl.Log, "Max": dsl.Max,
+		"Min": dsl.Min, "Mul": dsl.Mul, "Neg": dsl.Neg, "NewGrid": dsl.NewGrid, "NewOperator": dsl.NewOperator,
+		"NewRuntime": dsl.NewRuntime, "Noise": dsl.Noise, "Not": dsl.Not, "Operand": (*dsl.Operand)(nil),
+		"Operator": (*dsl.Operator)(nil), "Or": dsl.Or, "Order": dsl.Order, "Origin": dsl.Origin, "Param": dsl.Param,
+		"Parameter": (*dsl.Parameter)(nil), "Periodic": dsl.Periodic, "Points": (*dsl.Points)(nil), "Pow": dsl.Pow,
+		"Precision": (*dsl.Precision)(nil), "Progress": (*dsl.Progress)(nil), "Quo": dsl.Quo,
+		"Raster": (*dsl.Raster)(nil), "Region": (*dsl.Region)(nil), "Report": (*dsl.Report)(nil),
+		"Ricker": dsl.Ricker, "Roofline": (*dsl.Roofline)(nil), "RunOption": (*dsl.RunOption)(nil),
+		"Runtime": (*dsl.Runtime)(nil), "Sample": dsl.Sample, "Series": dsl.Series, "ServeWorker": dsl.ServeWorker,
+		"Shape": dsl.Shape, "Shift": dsl.Shift, "Side": (*dsl.Side)(nil), "Sin": dsl.Sin, "Snapshots": dsl.Snapshots,
+		"Spacing": dsl.Spacing, "Sqrt": dsl.Sqrt, "Staggered": dsl.Staggered, "Statement": (*dsl.Statement)(nil),
+		"Stencil": (*dsl.Stencil)(nil), "Sub": dsl.Sub, "Tan": dsl.Tan, "Tanh": dsl.Tanh, "Tap": (*dsl.Tap)(nil),
+		"TimeOrder": dsl.TimeOrder, "Traces": (*dsl.Traces)(nil), "Try": dsl.Try, "Watch": dsl.Watch,
+		"Weights": dsl.Weights, "Where": dsl.Where, "Window": (*dsl.Window)(nil),
+	}
+}
+
+func table_viz() map[string]any {
+	return map[string]any{
+		"Clip": viz.Clip, "Colormap": viz.Colormap, "Labels": viz.Labels, "Legend": viz.Legend,
+		"NewStudio": viz.NewStudio, "PlotFlag": (*viz.PlotFlag)(nil), "PlotOption": (*viz.PlotOption)(nil),
+		"Range": viz.Range, "Render": viz.Render, "SaveAs": viz.SaveAs, "Size": viz.Size, "Slice": viz.Slice,
+		"Studio": (*viz.Studio)(nil), "Title": viz.Title,
+	}
 }
 
 func table_viz_display() map[string]any {
