@@ -73,12 +73,12 @@ func (s *scene) addSection(e dsl.Expr, name string, shape []int, c cut, all *spr
 		if axis == c.axis {
 			window.Lo[axis], window.Hi[axis], window.Max[axis] = c.index, c.index+1, 1
 		} else {
-			window.Max[axis], free = s.detail, append(free, axis)
+			window.Max[axis], free = evenSamples(shape[axis], s.detail), append(free, axis)
 		}
 	}
 	h := free[0]
 	if len(free) == 1 {
-		window.Max[h] = mostLinePoints
+		window.Max[h] = evenSamples(shape[h], mostLinePoints)
 	}
 	r := dsl.Sample(e, window)
 	all.include(r.Min, r.Max, r.Values, pictureSample)
@@ -102,6 +102,13 @@ func (s *scene) addSection(e dsl.Expr, name string, shape []int, c cut, all *spr
 	coverCells(&p.Y, r.Origin[v], r.Step[v], r.Shape[v])
 	p.spread, p.dims, p.axes = all, len(shape), [2]int{h, v}
 	return p
+}
+
+// evenSamples returns about the wanted number of samples, such that nearly all cover the same number of nodes.
+// Boxes of one node and of two in turn would lay a moiré pattern over a short wave.
+func evenSamples(nodes, wanted int) int {
+	box := max(1, int(float64(nodes)/float64(wanted)+0.7))
+	return (nodes + box - 1) / box
 }
 
 // coordinate writes a node's position, without the rounding error that keeps it from being zero.

@@ -14,7 +14,7 @@ import (
 // what depends on all of them.
 type scene struct {
 	*settings
-	detail  int // the most samples that are worth having along an image's axis
+	detail  int // about how many samples are worth having along an image's axis
 	panels  []*panel
 	points  [][][]float64 // sets of points
 	summary []string
