@@ -31,7 +31,7 @@ type fieldState struct {
 
 func (s *fieldState) String() string { return s.sym.Name }
 
-func stateOf(f *sym.Field) *fieldState { return f.Owner.(*fieldState) } //nolint:forcetypeassert // newField sets it
+func stateOf(f *sym.Field) *fieldState { return f.Owner.(*fieldState) }
 
 // FieldOption is an option of [Grid.Field] and [Grid.TimeField].
 type FieldOption func(*sym.Field)

@@ -121,7 +121,7 @@ type playback struct {
 
 func (p *playback) String() string { return p.name }
 
-func playbackOf(f *sym.Field) *playback { return f.Owner.(*playback) } //nolint:forcetypeassert // replay sets it
+func playbackOf(f *sym.Field) *playback { return f.Owner.(*playback) }
 
 func (p *playback) buffers(g *Grid, first, steps int) []engine.ID {
 	if p.every > 1 && !g.rt.holds(p.blank) {

@@ -200,7 +200,7 @@ func axisOf(g *sym.Grid, what string, user int) int {
 	return g.Axis(user)
 }
 
-func gridOf(g *sym.Grid) *Grid { return g.Owner.(*Grid) } //nolint:forcetypeassert // NewGrid sets it
+func gridOf(g *sym.Grid) *Grid { return g.Owner.(*Grid) }
 
 // GridOf returns the grid that an expression belongs to, or nil if it has none.
 func GridOf(e Expr) *Grid {

@@ -51,7 +51,9 @@ func onGo(t *testing.T) *Runtime {
 func onEachBackend(t *testing.T, test func(t *testing.T, rt *Runtime)) {
 	t.Helper()
 	t.Run("go", func(t *testing.T) { test(t, onGo(t)) })
-	t.Run("openmp", func(t *testing.T) { test(t, newRuntime(t, Config{Backend: "openmp", CC: testtool.Need(t, "gcc")})) })
+	t.Run("openmp", func(t *testing.T) {
+		test(t, newRuntime(t, Config{Backend: "openmp", CC: []string{testtool.Need(t, "gcc")}}))
+	})
 }
 
 func near(t *testing.T, what string, got, want, tolerance float64) {

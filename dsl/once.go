@@ -75,7 +75,7 @@ func valueOf(n *sym.Node, t, dt float64) float64 {
 	case sym.TimeStep:
 		return dt
 	case sym.Param:
-		return n.Parameter.Owner.(*Parameter).Value() //nolint:forcetypeassert // Param sets it
+		return n.Parameter.Owner.(*Parameter).Value()
 	case sym.LevelTime:
 		return stateOf(n.Field).times[sym.Now-n.Level]
 	case sym.Pointwise:

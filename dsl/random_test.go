@@ -96,7 +96,7 @@ func TestRandomOperatorsCompile(t *testing.T) {
 		{"16-byte vectors", "gcc", []string{"-DVECTOR_BYTES=16"}, 3},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			config := Config{CC: testtool.Need(t, c.compiler), CFlags: c.flags}
+			config := Config{CC: []string{testtool.Need(t, c.compiler)}, CFlags: c.flags}
 			eachSeed(t, uint64(i+1)*100_000, c.count, func(t *testing.T, seed uint64) { compiledMatchesGo(t, seed, config, 6) })
 		})
 	}
@@ -109,6 +109,6 @@ func TestRandomOperatorsUnderAddressSanitizer(t *testing.T) {
 		testtool.Missing(t, "gcc's libasan")
 	}
 	worker := []string{"env", "LD_PRELOAD=" + strings.TrimSpace(string(library)), "ASAN_OPTIONS=detect_leaks=0", os.Args[0], workerFlag}
-	config := Config{CC: "env -u LD_PRELOAD " + gcc, CFlags: []string{"-fsanitize=address", "-O1"}, Worker: worker}
+	config := Config{CC: []string{"env", "-u", "LD_PRELOAD", gcc}, CFlags: []string{"-fsanitize=address", "-O1"}, Worker: worker}
 	eachSeed(t, 900_000, 8, func(t *testing.T, seed uint64) { compiledMatchesGo(t, seed, config, 3) })
 }

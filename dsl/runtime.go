@@ -27,7 +27,7 @@ type Config struct {
 	Threads  int
 	Ranks    int
 	CacheDir string   // for compiled code
-	CC       string   // the C compiler
+	CC       []string // the C compiler, with any wrapper
 	CFlags   []string // follow Ripple's own
 	// Worker is a command that calls ServeWorker. Native code then runs in that process.
 	Worker []string

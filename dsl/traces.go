@@ -120,7 +120,7 @@ type series struct {
 
 func (s *series) String() string { return s.name }
 
-func seriesOf(s *sym.Series) *series { return s.Owner.(*series) } //nolint:forcetypeassert // newSeries sets it
+func seriesOf(s *sym.Series) *series { return s.Owner.(*series) }
 
 func newSeries(s *series, columns int) Expr {
 	return build(sym.Node{Kind: sym.Column, Series: &sym.Series{Name: "series", Columns: columns, Owner: s}})

@@ -30,7 +30,7 @@ type local struct {
 }
 
 type call struct {
-	ctx     context.Context //nolint:containedctx // it travels with its request
+	ctx     context.Context
 	request *engine.Request
 }
 

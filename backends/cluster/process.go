@@ -34,7 +34,7 @@ type process struct {
 // Start runs a worker. The command must end up in Serve.
 func Start(command []string) (Link, error) {
 	p := &process{output: &head{}, ended: make(chan struct{})}
-	p.cmd = exec.Command(command[0], command[1:]...) //nolint:gosec,noctx // our own program, which Close ends
+	p.cmd = exec.Command(command[0], command[1:]...)
 	// Idle OpenMP threads must soon leave the cores to the interpreter. The user's own settings come later, and win.
 	p.cmd.Env = append([]string{"GOMP_SPINCOUNT=3000", "KMP_BLOCKTIME=0"}, os.Environ()...)
 	// Its own group keeps the terminal's Ctrl-C from it.

@@ -45,7 +45,7 @@ func newBlock(bytes, serial int) (block, error) {
 	if bytes >= 4*hugePage {
 		align, stagger = hugePage, serial%13*(9*page+5*64)
 	}
-	raw := callLibc("calloc", 1, uintptr(bytes+align+stagger)) //nolint:gosec // positive
+	raw := callLibc("calloc", 1, uintptr(bytes+align+stagger))
 	if raw == nil {
 		return block{}, fmt.Errorf("the system refused %s of memory; use a smaller grid or Float32, or raise ulimit -v", FormatBytes(float64(bytes)))
 	}

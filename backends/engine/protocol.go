@@ -43,7 +43,7 @@ type Config struct {
 	Backend  string // auto, go or openmp
 	Threads  int    // 0 for all that this process may use
 	CacheDir string
-	CC       string
+	CC       []string
 	CFlags   []string
 	// Tiling, if set, replaces the tuned schedule, and everything is compiled however small it is.
 	Tiling *schedule.Tiling

@@ -79,7 +79,7 @@ func (e *Engine) prepare(ctx context.Context, p *program, layout ir.Layout, repe
 	switch {
 	case err == nil:
 		p.code = compiled
-	case e.config.Backend == Auto && e.config.CC == "" && len(e.config.CFlags) == 0 && e.compilerIsBroken(ctx):
+	case e.config.Backend == Auto && len(e.config.CC)+len(e.config.CFlags) == 0 && e.compilerIsBroken(ctx):
 		e.missing = fmt.Errorf("%s cannot build OpenMP code; install gcc, or clang's libomp", e.compiled.Toolchain.Command[0])
 		e.use(nil)
 		return e.prepare(ctx, p, layout, repeated)

@@ -112,7 +112,7 @@ func (c *Cache) Load(ctx context.Context, t *Toolchain, name, source string) (*L
 
 func (c *Cache) build(ctx context.Context, t *Toolchain, name, source, base string) error {
 	// The source stays, for whoever wants to repeat the command, and serves as the lock.
-	file, err := os.OpenFile(base+".c", os.O_RDWR|os.O_CREATE, 0o600) //nolint:gosec // a name of our own
+	file, err := os.OpenFile(base+".c", os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (c *Cache) build(ctx context.Context, t *Toolchain, name, source, base stri
 // locked each process builds its own, which is slower but still safe.
 func lock(ctx context.Context, file *os.File) (bool, error) {
 	for {
-		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) //nolint:gosec // descriptors are small
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 		if !errors.Is(err, syscall.EWOULDBLOCK) {
 			return err == nil, nil
 		}
@@ -170,18 +170,18 @@ func writeSealed(path string, write func(path string) error) error {
 	if err := write(draft); err != nil {
 		return err
 	}
-	contents, err := os.ReadFile(draft) //nolint:gosec // a name of our own
+	contents, err := os.ReadFile(draft)
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(draft, append(contents, seal(path, contents)...), 0o600); err != nil { //nolint:gosec // as above
+	if err := os.WriteFile(draft, append(contents, seal(path, contents)...), 0o600); err != nil {
 		return err
 	}
 	return os.Rename(draft, path)
 }
 
 func readSealed(path string) ([]byte, bool) {
-	data, err := os.ReadFile(path) //nolint:gosec // a name of our own
+	data, err := os.ReadFile(path)
 	if err != nil || len(data) < sha256.Size {
 		return nil, false
 	}

@@ -26,18 +26,18 @@ type Toolchain struct {
 }
 
 // FindToolchain looks for the compiler that cc names, or for a usual one if cc is empty.
-func FindToolchain(cc string, flags []string) (*Toolchain, error) {
+func FindToolchain(cc, flags []string) (*Toolchain, error) {
 	choices := [][]string{{"gcc"}, {"clang"}, {"cc"}}
-	if words := strings.Fields(cc); len(words) > 0 {
-		choices = [][]string{{cc}, words}
+	if len(cc) > 0 {
+		choices = [][]string{cc}
 	}
 	for _, command := range choices {
 		if _, err := exec.LookPath(command[0]); err == nil {
 			return &Toolchain{Command: command, Flags: flags, stamp: stamp(command)}, nil
 		}
 	}
-	if cc != "" {
-		return nil, fmt.Errorf("the C compiler %q, which CC names, was not found; correct or unset CC", cc)
+	if len(cc) > 0 {
+		return nil, fmt.Errorf("the C compiler %q, which CC names, was not found; correct or unset CC", cc[0])
 	}
 	return nil, errors.New("no C compiler was found; install gcc (apt install gcc) or clang with libomp, or name one in CC")
 }
@@ -94,7 +94,7 @@ func (e *CompileError) Unwrap() error { return e.Err }
 
 func (t *Toolchain) compile(ctx context.Context, name, source, object string) error {
 	args := append(t.arguments(), source, "-o", object, "-lm")
-	cmd := exec.CommandContext(ctx, args[0], args[1:]...) //nolint:gosec // running the user's compiler is the job
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	// The driver has children of its own, which must stop with it.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }

@@ -98,8 +98,8 @@ func (b *Backend) Compile(ctx context.Context, p *ir.Program, layout ir.Layout, 
 	lanes, _, _ := purego.SyscallN(lanesEntry)
 	c := &Program{
 		program: p, entry: entry, plans: map[planKey]*plan{}, threads: b.Threads, repeated: repeated,
-		setup: newWork(p, layout, p.Setup, unit.Setup, int(lanes)), //nolint:gosec // at most 16
-		body:  newWork(p, layout, p.Body, unit.Body, int(lanes)),   //nolint:gosec // at most 16
+		setup: newWork(p, layout, p.Setup, unit.Setup, int(lanes)),
+		body:  newWork(p, layout, p.Body, unit.Body, int(lanes)),
 		work:  p.Work(p.Body),
 	}
 	machine := schedule.Machine{Threads: c.threadsFor(c.work, batchShare), Private: b.CPU.Private, Shared: b.CPU.Shared}
@@ -196,7 +196,7 @@ func (c *Program) rounds(key planKey, batch ir.Batch, from, rounds int) (*plan, 
 	start := time.Now()
 	team, _, _ := purego.SyscallN(c.entry, uintptr(unsafe.Pointer(j)))
 	runtime.KeepAlive(j)
-	if size := int(team); size != key.threads { //nolint:gosec // a thread count
+	if size := int(team); size != key.threads {
 		// OpenMP's own settings can cap the team.
 		c.threads, key.threads = size, size
 		return c.rounds(key, batch, from, rounds)

@@ -42,7 +42,7 @@ func (b *builder) blocks(thread, launch int, box ir.Box, tile ir.Vec) {
 		b.box(thread, launch, 0, box)
 		return
 	}
-	for k := box.Lo[2] - box.Lo[2]%tile[2]; k < box.Hi[2]; k += tile[2] {
+	for k := box.Lo[2] & -b.Layout.Line(); k < box.Hi[2]; k += tile[2] {
 		for j := box.Lo[1]; j < box.Hi[1]; j += tile[1] {
 			for i := box.Lo[0]; i < box.Hi[0]; i += tile[0] {
 				corner := ir.Vec{i, j, k}

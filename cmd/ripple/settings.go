@@ -84,7 +84,7 @@ func runtimeConfig(command *cobra.Command) (c dsl.Config, err error) {
 			return c, err
 		}
 	}
-	c.CC = strings.Join(compiler, " ")
+	c.CC = compiler
 	self, err := os.Executable()
 	c.Worker = []string{self, "worker"}
 	return c, err

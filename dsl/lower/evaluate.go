@@ -201,22 +201,22 @@ func (e *evaluator) weightedSum(terms []term) int {
 	g := e.graph
 	total := g.Const(0)
 	for len(merged) > 0 {
-		size, count := math.Abs(merged[0].weight), 1
-		for count < len(merged) && math.Abs(merged[count].weight) == size {
+		weight, count := merged[0].weight, 1
+		for count < len(merged) && math.Abs(merged[count].weight) == math.Abs(weight) {
 			count++
 		}
-		total = g.Apply(ir.Add, total, g.Apply(ir.Mul, g.Const(size), e.signedSum(merged[:count])))
+		total = g.Apply(ir.Add, total, g.Apply(ir.Mul, g.Const(weight), e.signedSum(merged[:count], weight < 0)))
 		merged = merged[count:]
 	}
 	return total
 }
 
-// signedSum adds in pairs, so that the additions can overlap.
-func (e *evaluator) signedSum(terms []term) int {
+// signedSum adds the values whose weight has one sign, and subtracts the others. It works in pairs, which can overlap.
+func (e *evaluator) signedSum(terms []term, negative bool) int {
 	if half := len(terms) / 2; half > 0 {
-		return e.graph.Apply(ir.Add, e.signedSum(terms[:half]), e.signedSum(terms[half:]))
+		return e.graph.Apply(ir.Add, e.signedSum(terms[:half], negative), e.signedSum(terms[half:], negative))
 	}
-	if terms[0].weight < 0 {
+	if terms[0].weight < 0 != negative {
 		return e.graph.Apply(ir.Neg, terms[0].value)
 	}
 	return terms[0].value
