@@ -2,7 +2,7 @@ package viz
 
 import (
 	"cmp"
-	"slices"
+	"sync"
 	"time"
 
 	"github.com/ripple-hpc/ripple/dsl"
@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	gifType     = "image/gif"
 	framePeriod = 80 * time.Millisecond
 	// A page holds all its frames, so their number is limited, and only a few can be of high density.
 	mostFrames, mostSharpFrames = 200, 40
@@ -28,17 +29,12 @@ func (st *Studio) Animate(frames *dsl.Frames, more ...any) {
 		fail("Animate got nil; give it the result of Snapshots")
 	}
 	m := newMovie(frames, newRequest("Animate", append([]any{frames}, more...), ".gif", ".html"))
-	saves := func(kind string) bool {
-		return slices.ContainsFunc(m.paths, func(path string) bool { return extension(path) == kind })
-	}
 	hasPlayer := st.wants(display.MIMETypeHTML)
 	f, text := m.frame(frames.Len()-1, screenDensity)
-	var page []byte
-	if hasPlayer || saves(".html") {
-		page = m.player(text)
-	}
+	page := sync.OnceValue(func() []byte { return m.player(text) })
+	gif := sync.OnceValue(m.gif)
 	var id string
-	if !hasPlayer && (st.wants(figure.MIMEType) || st.wants(display.MIMETypePNG)) {
+	if !hasPlayer && st.wants(figure.MotionType) {
 		for _, k := range chooseFrames(frames, mostTerminalFrames) {
 			next := time.Now().Add(framePeriod)
 			f, text := m.frame(k, 1)
@@ -48,14 +44,16 @@ func (st *Studio) Animate(frames *dsl.Frames, more ...any) {
 	}
 	last := st.forms(f, text, screenDensity)
 	if hasPlayer {
-		last.Forms[display.MIMETypeHTML] = page
+		last.Forms[display.MIMETypeHTML] = page()
+	} else if st.wants(gifType) {
+		last.Forms[gifType] = gif()
 	}
 	st.replace(&id, last)
 	for _, path := range m.paths {
 		if extension(path) == ".gif" {
-			save(path, m.gif())
+			save(path, gif())
 		} else {
-			save(path, append([]byte("<!DOCTYPE html>\n<meta charset=\"utf-8\">\n<title>Animation</title>\n"), page...))
+			save(path, append([]byte("<!DOCTYPE html>\n<meta charset=\"utf-8\">\n<title>Animation</title>\n"), page()...))
 		}
 	}
 }

@@ -133,8 +133,13 @@ func coverCells(a *figure.Axis, first, step float64, n int) {
 // addFrames draws a few of the frames, from the first to the last.
 func (s *scene) addFrames(frames *dsl.Frames) {
 	const most = 6
+	first := len(s.panels)
 	for _, k := range chooseFrames(frames, most) {
 		s.addExpr(frames.Frame(k), moment(frames.Time(k)))
+	}
+	wave := slices.ContainsFunc(s.panels[first:], func(p *panel) bool { return p.spread.hi > 0 && p.spread.signed() })
+	for _, p := range s.panels[first:] {
+		p.spread.wave = wave
 	}
 }
 

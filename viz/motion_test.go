@@ -93,13 +93,18 @@ func TestAnimate(t *testing.T) {
 		brightest = green
 	}
 
-	terminal := recorder{wanted: []string{figure.MIMEType}}
+	terminal := recorder{wanted: []string{figure.MIMEType, figure.MotionType}}
 	NewStudio(&terminal).Animate(frames)
 	for k, d := range append(terminal.shown, terminal.updated[:2]...) {
 		p := panelsOf(t, d, 1)[0]
 		if s := p.Image.Scale; s.Min != 0 || s.Max != 5 || valueAt(p, 0, 0) != float64(2*k) || d.ID != terminal.shown[0].ID {
 			t.Errorf("frame %d, %q, shows %g on %+v", k, p.Title, valueAt(p, 0, 0), s)
 		}
+	}
+	album := recorder{wanted: []string{gifType}}
+	NewStudio(&album).Animate(frames, Title(`"><script>`))
+	if !bytes.Equal(album.latest.Forms[gifType], data) || len(album.updated) > 0 {
+		t.Error("a screen that nobody watches should get the GIF, and at once")
 	}
 	if title := panelsOf(t, plotted(frames), 3)[2].Title; title != "t = 2" {
 		t.Errorf("the last panel of the frames is %q", title)

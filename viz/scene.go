@@ -153,11 +153,13 @@ func (s *scene) placePoints(set [][]float64, number int) {
 	}
 	dims := len(set[0])
 	fits := func(p *panel) bool { return p.dims == dims }
-	if !slices.ContainsFunc(s.panels, fits) {
-		p := s.addPanel(figure.Panel{X: figure.Axis{Label: "x"}, TrueAspect: true})
-		if p.dims, p.axes = dims, [2]int{0, dims - 1}; dims > 1 {
-			p.Y = s.verticalAxis(dims-1, dims)
-		}
+	switch {
+	case slices.ContainsFunc(s.panels, fits):
+	case dims == 1:
+		s.graph("x").dims = 1
+	default:
+		p := s.addPanel(figure.Panel{X: figure.Axis{Label: "x"}, Y: s.verticalAxis(dims-1, dims), TrueAspect: true})
+		p.dims, p.axes = dims, [2]int{0, dims - 1}
 	}
 	for _, p := range s.panels {
 		if !fits(p) {

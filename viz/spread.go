@@ -14,7 +14,7 @@ type spread struct {
 	lo, hi float64       // of the finite values; lo is above hi if there are none
 	sample []float64     // for percentiles
 	clip   float64       // the percentile at which signed values are clipped by default, or zero
-	wave   bool          // the values are those of a field of second order in time
+	wave   bool          // the values belong to a wave, whatever their signs are now
 	chosen *figure.Scale // kept, because all the frames of a movie ask for it
 }
 

@@ -3,9 +3,9 @@ package viz
 import (
 	"fmt"
 	"image"
-	imagedraw "image/draw"
 	"reflect"
 
+	imagedraw "golang.org/x/image/draw"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -157,9 +157,9 @@ func (p picture) Draw(c draw.Canvas) {
 	size, room := p.Bounds().Size(), c.Size()
 	scale := min(room.X/vg.Length(size.X), room.Y/vg.Length(size.Y))
 	half := vg.Point{X: vg.Length(size.X), Y: vg.Length(size.Y)}.Scale(scale / 2)
-	// The canvases expect 8 bits to a channel, and a corner at the origin.
-	plain := image.NewNRGBA(image.Rectangle{Max: size})
-	imagedraw.Draw(plain, plain.Rect, p.Image, p.Bounds().Min, imagedraw.Src)
+	// The canvases expect 8 bits to a channel, and a corner at the origin. They would also blur a small picture.
+	plain := image.NewNRGBA(image.Rectangle{Max: size.Mul(max(1, int(2*scale)))})
+	imagedraw.NearestNeighbor.Scale(plain, plain.Rect, p.Image, p.Bounds(), imagedraw.Src, nil)
 	c.DrawImage(vg.Rectangle{Min: c.Center().Sub(half), Max: c.Center().Add(half)}, plain)
 }
 

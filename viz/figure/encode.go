@@ -13,6 +13,10 @@ import (
 // a front end should neither send it to Jupyter nor save it.
 const MIMEType = "application/vnd.ripple.figure"
 
+// MotionType is the MIME type of pictures that replace each other. No form has it: a screen wants it to say that
+// someone is watching, so that an animation is worth playing.
+const MotionType = "multipart/x-mixed-replace"
+
 // Detail is the most values along an axis that a coarse figure keeps.
 const Detail = 256
 

@@ -6,6 +6,8 @@ package paint
 
 import (
 	"image"
+	"math"
+	"slices"
 
 	"github.com/ripple-hpc/ripple/viz/figure"
 )
@@ -67,13 +69,39 @@ func arrange(f *figure.Figure) (columns int, box image.Point) {
 	return columns, box
 }
 
+// sliceBoxes returns the box for each panel. Panels that share a colour bar are slices of one field, so their boxes
+// shrink until a unit has one length in all of them, though never to less than half.
+func sliceBoxes(panels []figure.Panel, box image.Point) []image.Point {
+	boxes := slices.Repeat([]image.Point{box}, len(panels))
+	unit := func(p *figure.Panel) float64 {
+		w, h := p.Fit(box.X, box.Y)
+		return min(float64(w)/(p.X.Max-p.X.Min), float64(h)/(p.Y.Max-p.Y.Min))
+	}
+	for first, last := 0, 0; last < len(panels); last++ {
+		if panels[last].SharesScale {
+			continue
+		}
+		least := math.Inf(1)
+		for i := first; i <= last; i++ {
+			least = min(least, unit(&panels[i]))
+		}
+		for i := first; i <= last; i++ {
+			if factor := max(least/unit(&panels[i]), 0.5); factor < 1 {
+				boxes[i] = image.Pt(int(factor*float64(box.X)), int(factor*float64(box.Y)))
+			}
+		}
+		first = last + 1
+	}
+	return boxes
+}
+
 func layOut(f *figure.Figure) *page {
 	columns, box := arrange(f)
 	pg := &page{title: f.Title, frames: make([]frame, len(f.Panels))}
 	// Data areas line up: each column and each row takes the largest margins and data of its frames.
 	type track struct{ before, data, after int }
 	across, down := make([]track, columns), make([]track, (len(f.Panels)+columns-1)/columns)
-	for i := range f.Panels {
+	for i, box := range sliceBoxes(f.Panels, box) {
 		fr := newFrame(&f.Panels[i], box, f.Width > 0)
 		c, r := &across[i%columns], &down[i/columns]
 		*c = track{max(c.before, fr.before.X), max(c.data, fr.data.Dx()), max(c.after, fr.after.X)}

@@ -100,17 +100,23 @@ func (p *painter) polyline(coordinates []float64, number int) {
 }
 
 func (p *painter) markers(fr *frame, m figure.Markers, c color.RGBA) {
-	points := make([]figure.Point, len(m.X))
-	for i := range points {
-		points[i] = fr.Place(m.X[i], m.Y[i])
+	// Along a dense line of receivers every so many are drawn, where all would make a smear.
+	const apart = 5
+	var points []figure.Point
+	var lastX, lastY float64
+	for i := range m.X {
+		point := fr.Place(m.X[i], m.Y[i])
+		if x, y := within(fr.data, point); i == 0 || i == len(m.X)-1 || math.Hypot(x-lastX, y-lastY) >= apart {
+			points, lastX, lastY = append(points, point), x, y
+		}
 	}
-	size := min(max(float64(fr.data.Dx())/float64(10*len(points)), 0.55), 1)
+	size := min(max(float64(fr.data.Dx())/float64(10*len(points)), 0.65), 1)
 	p.signs(fr, m.Sign(), points, size, c)
 }
 
 // signs draws a sign at each point on the panel, but not on top of one that is already there.
 func (p *painter) signs(fr *frame, sign figure.Sign, points []figure.Point, size float64, c color.RGBA) {
-	const spacing = 3
+	const spacing = 2
 	taken := map[image.Point]bool{}
 	for _, point := range points {
 		x, y := within(fr.data, point)

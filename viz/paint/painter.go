@@ -126,11 +126,14 @@ func markLength(t figure.Tick) float64 {
 func (p *painter) axes(fr *frame) {
 	r := fr.data
 	p.outline(r)
-	bottom := float64(r.Max.Y)
+	bottom, free := float64(r.Max.Y), math.Inf(-1)
 	for _, t := range fr.xTicks {
 		x, _ := within(r, figure.Point{X: fr.X.Fraction(t.Value)})
 		p.stroke(ink(), 1, p.path(crisp(x), bottom, crisp(x), bottom+markLength(t)))
-		p.tickLabel(x, bottom+tickLength+textRow/2+1, t, 0.5)
+		if half := float64(tickWidth(t)) / 2; half > 0 && x-half >= free { // A narrow panel has no room for all.
+			p.tickLabel(x, bottom+tickLength+textRow/2+1, t, 0.5)
+			free = x + half + tickLength
+		}
 	}
 	p.sideTicks(r, &fr.Y, fr.yTicks, -1)
 

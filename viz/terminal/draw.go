@@ -34,8 +34,9 @@ func Redraw(w io.Writer, d display.Data, p Protocol, columns, rows, previous int
 	if columns <= 0 || rows <= 0 {
 		columns, rows = 80, 24
 	}
-	// The last column stays free because some terminals wrap early, and the last row is the cursor's.
-	room := window{columns: max(columns-1, 1), rows: max(rows-1, 1), cell: cellSize(w)}
+	// The last column stays free because some terminals wrap early, and the last rows are for a line of text and
+	// the prompt.
+	room := window{columns: max(columns-1, 1), rows: max(rows-2, 1), cell: cellSize(w)}
 	body, lines, err := render(d, p, room)
 	if err != nil {
 		return 0, err

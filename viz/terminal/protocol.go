@@ -80,6 +80,8 @@ func (p Protocol) Wants(mime string) bool {
 	switch mime {
 	case display.MIMETypePNG:
 		return p.hasPixels()
+	case figure.MotionType:
+		return p.Redraws()
 	case figure.MIMEType:
 		return p != Plain && !p.hasPixels()
 	}

@@ -92,7 +92,7 @@ func withoutColor(text string) string {
 func TestShadesShowTheDataWithAxes(t *testing.T) {
 	text, _ := drawn(t, figureData(t, spot()), Shades, 80, 24)
 	for _, pattern := range []string{
-		`north +波  \[2Jspot`, `1000┤@{19} +@@ 8\n`, ` 0┤ {19}\?{19} +0\n`, `└┬─.*east\n +0 +500 +1000\n`, `\? NaN or Inf`,
+		`north +波  \[2Jspot`, `1000┤@{18} +@@ 8\n`, ` 0┤ {18}\?{18} +0\n`, `└┬─.*east\n +0 +500 +1000\n`, `\? NaN or Inf`,
 	} {
 		if !regexp.MustCompile(pattern).MatchString(text) {
 			t.Errorf("no %s in\n%s", pattern, text)
