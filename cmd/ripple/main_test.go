@@ -148,5 +148,8 @@ func TestPipedInput(t *testing.T) {
 	h := newHome(t)
 	h.pipe("\uFEFFx := 6\r\n\r\nif x > 1 {\r\n\tx *= 7\r\n}\r\nx\r\nfmt.Scan(&x);\n5\nx + 1").want(0, `^42\n.*6\n$`, `^$`)
 	h.pipe("1\n\nmissing\n2\nf(").want(1, `^1\n2\n$`, `^stdin:3:1: [^\x1b]*stdin:5:`)
+	h.pipe("func f(s string) display.Data { return display.Text(s).WithID(`a`) }\n"+
+		"display.Show(f(`1`)); display.Update(f(`2`)); fmt.Println(3); display.Update(f(`4`)); display.Update(f(`5`))").
+		want(0, `^2\n3\n5\n$`, `^$`)
 	h.pipe("%%time\n1\n\n2\nexit()\n3").want(0, `^1\nWall time: [^\n]*\n2\n$`, `^$`)
 }

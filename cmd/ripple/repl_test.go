@@ -143,7 +143,7 @@ func TestREPLHistoryPersistsWithoutColour(t *testing.T) {
 func TestREPLRedrawsLivePicturesInPlace(t *testing.T) {
 	term := newHome(t).terminal("--backend", "go").press("", `In \[1\]:`).
 		press(smallWave+"\r", `Ripples(?s).*▀.*\nIn \[2\]:`).
-		press("op.Run(1e9, 0.01, Live(u, Title(`Again`)))\r", `Again[^\n]*step [1-9](?s).*`).
+		press("op.Run(1e9, 0.01, Live(u, Title(`Again`)))\r", `Again.\)\)\)\n[^\n]*Again, t = \d\d(?s).*`).
 		press(ctrlC, `interrupted(?s).*In \[3\]:`).
 		press("op.Time() > 0.2\r", `\ntrue\nIn \[4\]:`).
 		press("display.Show(display.Text(`a\rb`).WithID(`t`)); display.Update(display.Text(`c`).WithID(`t`))\r",

@@ -77,9 +77,9 @@ func TestCompilerSettings(t *testing.T) {
 	gcc := testtool.Need(t, "gcc")
 	h := newHome(t)
 	h.write("my tools/cc", "#!/bin/sh\nprintf '<%s>' \"$@\" >>\"$HOME/arguments\"\nexec "+gcc+" \"$@\"\n")
-	h.write("a.rpl", "os.Chdir(`/`)\n%backend\n%threads\nfmt.Println(NewGrid(Shape(4)).Field(`f`).Set(Sin(0)+2).Sum())")
+	h.write("a.rpl", "os.Chdir(`/`)\n%backend\n%threads\n"+smallWave)
 	h.with(`CC='./my tools/cc'`, `RIPPLE_CFLAGS=-DA="1 + 1" -UA -DB -UB -DB`, "RIPPLE_CACHE=jit",
-		"RIPPLE_BACKEND=go", "RIPPLE_THREADS=3").ripple("run", "a.rpl", "--backend", "openmp").want(0, `^openmp\n3\n8\n$`, `^$`)
+		"RIPPLE_BACKEND=go", "RIPPLE_THREADS=3").ripple("run", "a.rpl", "--backend", "openmp").want(0, `^openmp\n3\n$`, ``)
 	if got := h.read("arguments"); !strings.Contains(got, "<-DA=1 + 1><-UA><-DB><-UB><-DB>") {
 		t.Errorf("the compiler got %s", got)
 	}

@@ -19,6 +19,9 @@ import (
 	"github.com/ripple-hpc/ripple/viz/terminal"
 )
 
+// spareRows keeps the top of a picture on the screen when a line or two and a prompt follow it.
+const spareRows = 3
+
 // Config says where things go.
 type Config struct {
 	Stdin          *Input
@@ -40,7 +43,8 @@ type Console struct {
 	drawnID  string         // of the picture just above the cursor
 	drawn    int            // its height
 	clearing bool           // the next picture replaces it
-	held     []display.Data // the latest state of output that cannot be redrawn in place
+	pending  *display.Data  // without a terminal: what is yet to be drawn, since it may be updated first
+	held     []display.Data // without a terminal: the latest state of what was drawn before
 	err      error          // the first failure to write to Stdout
 }
 
@@ -50,6 +54,7 @@ func New(config Config) *Console { return &Console{Config: config} }
 func (c *Console) Print(stream session.Stream, text []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.drawPending()
 	switch stream {
 	case session.Stdout:
 		c.write(c.Stdout, text)
@@ -89,18 +94,32 @@ func isTerminal(w io.Writer) bool {
 func (c *Console) Show(d display.Data) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.drawPending()
+	if d.ID != "" && !c.Protocol.Redraws() {
+		c.pending = &d
+		return
+	}
 	c.draw(d, c.clearing)
+}
+
+func (c *Console) drawPending() {
+	if d := c.pending; d != nil {
+		c.pending = nil
+		c.draw(*d, false)
+	}
 }
 
 func (c *Console) Result(d display.Data) { c.Show(d) }
 
 // Update redraws a picture that is just above the cursor, and else draws it anew. Without a
-// terminal, only its last state is written, when the cell ends.
+// terminal, the states in between are left out.
 func (c *Console) Update(d display.Data) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.Protocol.Redraws() {
 		c.draw(d, d.ID == c.drawnID)
+	} else if c.pending != nil && c.pending.ID == d.ID {
+		c.pending = &d
 	} else if i := slices.IndexFunc(c.held, func(h display.Data) bool { return h.ID == d.ID }); i >= 0 {
 		c.held[i] = d
 	} else {
@@ -113,6 +132,9 @@ func (c *Console) draw(d display.Data, replace bool) {
 	var columns, rows, previous int
 	if f, ok := c.Screen.(*os.File); ok && c.Protocol != terminal.Plain {
 		columns, rows, _ = term.GetSize(int(f.Fd())) // zero asks for the usual size
+		if rows > 4*spareRows {
+			rows -= spareRows
+		}
 	}
 	if replace {
 		previous = c.drawn
@@ -149,6 +171,7 @@ func (c *Console) Input(ctx context.Context, p []byte) (int, error) {
 func (c *Console) Finish(failure error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.drawPending()
 	for _, d := range c.held {
 		c.draw(d, false)
 	}
