@@ -73,9 +73,11 @@ func (c *check) settle() {
 }
 
 func (c *check) typeCheck() {
-	// All cells share one Package, so that they share unexported fields, but each check needs a scope of its own.
-	*c.pkg = *types.NewPackage(c.pkg.Path(), c.pkg.Name())
+	// go/types knows a package, and what is at its top level, by pointers. So all cells share one Package and one
+	// Scope, which is emptied for each check. The check keeps a copy.
 	c.scope = c.pkg.Scope()
+	*c.scope = *types.NewScope(types.Universe, token.NoPos, token.NoPos, "")
+	defer func() { c.scope = new(*c.scope) }()
 	for _, object := range c.given {
 		c.scope.Insert(object)
 	}
@@ -96,7 +98,37 @@ func (c *check) typeCheck() {
 			}
 		},
 	}
+	defer c.shieldGivenTypes()()
 	_ = types.NewChecker(config, c.Fset, c.pkg, c.info).Files(c.files) // Error has had them all
+}
+
+// shieldGivenTypes puts parentheses around B in each "type A B" where B is given. Without them, go/types looks for
+// the declaration of B, and crashes. It returns a function that takes them away again.
+func (c *check) shieldGivenTypes() (restore func()) {
+	var shielded []*ast.TypeSpec
+	for _, file := range c.files {
+		for _, spec := range typeSpecs(file.Decls) {
+			if name, ok := spec.Type.(*ast.Ident); ok && c.scope.Lookup(name.Name) != nil {
+				spec.Type, shielded = &ast.ParenExpr{Lparen: name.Pos(), X: name, Rparen: name.End()}, append(shielded, spec)
+			}
+		}
+	}
+	return func() {
+		for _, spec := range shielded {
+			spec.Type = ast.Unparen(spec.Type)
+		}
+	}
+}
+
+func typeSpecs(decls []ast.Decl) (list []*ast.TypeSpec) {
+	for _, decl := range decls {
+		if group, ok := decl.(*ast.GenDecl); ok && group.Tok == token.TYPE {
+			for _, spec := range group.Specs {
+				list = append(list, spec.(*ast.TypeSpec))
+			}
+		}
+	}
+	return list
 }
 
 // maxRounds is far more than any cell needs. It only guards against going round for ever.

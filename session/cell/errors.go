@@ -3,6 +3,7 @@ package cell
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
@@ -55,8 +56,14 @@ func (c *check) harmless(e types.Error) bool {
 	if e.Soft && strings.Contains(e.Msg, "and not used") {
 		return true
 	}
-	last := c.trailing()
-	return last != nil && e.Pos == last.Pos() && strings.HasSuffix(e.Msg, "is not used")
+	if len(c.statements) == 0 || !strings.HasSuffix(e.Msg, "is not used") {
+		return false
+	}
+	last := c.statements[len(c.statements)-1]
+	if loop, ok := last.(*ast.RangeStmt); ok && loop.Key == nil && len(loop.Body.List) > 0 {
+		last = loop.Body.List[len(loop.Body.List)-1] // "for range n { x }" is how an expression is timed
+	}
+	return e.Pos == last.Pos()
 }
 
 func (c *check) remedy(message string) string {

@@ -144,14 +144,7 @@ func (d *declaration) usesAny(names map[string]bool) bool {
 }
 
 func (c *check) declaresType(name string) bool {
-	for _, decl := range c.parts[declarationPart].Decls {
-		if group, ok := decl.(*ast.GenDecl); ok && group.Tok == token.TYPE {
-			if slices.ContainsFunc(namesOf(group), func(declared *ast.Ident) bool { return declared.Name == name }) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(typeSpecs(c.parts[declarationPart].Decls), func(spec *ast.TypeSpec) bool { return spec.Name.Name == name })
 }
 
 func (c *check) carryOne(d *declaration, receiver string) {

@@ -84,7 +84,7 @@ func (p Probe) scope(offset int) *types.Scope {
 func (p Probe) Lookup(offset int, name string) types.Object {
 	pos := p.Pos(offset)
 	for scope := p.scope(offset); scope != types.Universe; scope = scope.Parent() {
-		if object := scope.Lookup(name); object != nil && (scope == p.check.scope || object.Pos() <= pos) {
+		if object := scope.Lookup(name); object != nil && (TopLevel(object) || object.Pos() <= pos) {
 			return object
 		}
 	}
@@ -101,7 +101,7 @@ func (p Probe) Names(offset int, prefix string) []string {
 		c.Loader.PredeclaredNames(), symbols.ImpliedNames())
 	for scope := p.scope(offset); scope != nil; scope = scope.Parent() {
 		for _, name := range scope.Names() {
-			if scope == c.scope || scope.Lookup(name).Pos() <= p.Pos(offset) {
+			if object := scope.Lookup(name); TopLevel(object) || object.Pos() <= p.Pos(offset) {
 				names = append(names, name)
 			}
 		}

@@ -52,7 +52,9 @@ func (c *check) restate() {
 			decls = append(decls, "var "+name+" "+earlier.spell(t))
 		}
 	}
-	previous := speller{c, func(name *types.TypeName) bool { return name.Parent() == c.plan.twinScope }}
+	previous := speller{c, func(name *types.TypeName) bool { // declared by the last round, and not given to it
+		return c.plan.twinScope.Lookup(name.Name()) == name && name.Pkg() == c.pkg && name != c.Lookup(name.Name())
+	}}
 	for _, name := range slices.Sorted(maps.Keys(c.plan.twins)) {
 		decls = append(decls, "var "+name+" "+previous.spell(c.plan.twins[name]))
 	}
@@ -67,13 +69,9 @@ func (c *check) restate() {
 func (c *check) typesDeclaredAgain() map[*types.TypeName]bool {
 	again := map[*types.TypeName]bool{}
 	for _, file := range c.files {
-		for _, decl := range file.Decls {
-			if group, ok := decl.(*ast.GenDecl); ok && group.Tok == token.TYPE {
-				for _, name := range namesOf(group) {
-					if earlier, ok := c.Lookup(name.Name).(*types.TypeName); ok {
-						again[earlier] = true
-					}
-				}
+		for _, spec := range typeSpecs(file.Decls) {
+			if earlier, ok := c.Lookup(spec.Name.Name).(*types.TypeName); ok {
+				again[earlier] = true
 			}
 		}
 	}

@@ -19,7 +19,7 @@ func (c *check) arrangeStatements() {
 		}
 	}
 	statements := slices.DeleteFunc(c.main.Body.List, func(s ast.Stmt) bool { _, ok := s.(*ast.EmptyStmt); return ok })
-	for len(statements) > 0 && movable(statements, leadingVars(statements)) {
+	for n := leadingVars(statements); n > 0 && (c.program && n == len(statements) || movable(statements, n)); n-- {
 		file.Decls = append(file.Decls, statements[0].(*ast.DeclStmt).Decl)
 		statements = statements[1:]
 	}
@@ -58,9 +58,6 @@ func leadingVars(statements []ast.Stmt) int {
 
 // movable reports whether the first statement is a var declaration that means the same in the package as here.
 func movable(statements []ast.Stmt, leading int) bool {
-	if leading == 0 {
-		return false
-	}
 	own, read := map[string]bool{}, map[string]bool{}
 	for _, name := range declaredBy(statements[0]) {
 		own[name.Name] = true
@@ -70,13 +67,20 @@ func movable(statements []ast.Stmt, leading int) bool {
 		if !ok {
 			return false
 		}
+		readsItself := false
 		for _, e := range value.Values {
-			mentions(e, func(name *ast.Ident, _ bool) { read[name.Name] = true })
+			mentions(e, func(name *ast.Ident, _ bool) {
+				read[name.Name] = true
+				readsItself = readsItself || slices.ContainsFunc(value.Names, func(n *ast.Ident) bool { return n.Name == name.Name })
+			})
+		}
+		if readsItself {
+			return false
 		}
 	}
-	for i, statement := range statements {
+	for i, statement := range statements[1:] {
 		for _, name := range declaredBy(statement) {
-			if i > 0 && own[name.Name] || (i == 0 || i >= leading) && read[name.Name] {
+			if own[name.Name] || i+1 >= leading && read[name.Name] {
 				return false
 			}
 		}

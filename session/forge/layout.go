@@ -19,7 +19,8 @@ type header struct {
 	flags              uint8
 	align, fieldAlign  uint8
 	kind               uint8
-	equal, gcData      unsafe.Pointer
+	equal              func(a, b unsafe.Pointer) bool
+	gcData             unsafe.Pointer
 	text, pointerTo    int32
 }
 

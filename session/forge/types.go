@@ -120,7 +120,7 @@ func (h *header) addMethod(m Method, viaInterface, direct Entry) {
 // Struct is reflect.StructOf with no limits on embedded and unexported fields. It promotes no methods.
 func Struct(fields []reflect.StructField) reflect.Type {
 	if !slices.ContainsFunc(fields, func(f reflect.StructField) bool { return f.Anonymous }) {
-		return reflect.StructOf(fields)
+		return skipBlanks(reflect.StructOf(fields))
 	}
 	plain := make([]reflect.StructField, len(fields))
 	texts := make([]string, len(fields))
@@ -142,7 +142,23 @@ func Struct(fields []reflect.StructField) reflect.Type {
 			t.pkgPath = name{text: f.PkgPath}.encode()
 		}
 	}
-	return t.reflected()
+	return skipBlanks(t.reflected())
+}
+
+// skipBlanks corrects the equality of a struct that reflect has made, which compares even blank fields.
+func skipBlanks(t reflect.Type) reflect.Type {
+	compared := slices.DeleteFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return f.Name == "_" })
+	h := headerOf(t)
+	if len(compared) == t.NumField() || h.equal == nil || h.flags&hasExtraStar != 0 { // only the compiler's have the star
+		return t
+	}
+	h.equal = func(a, b unsafe.Pointer) bool {
+		return !slices.ContainsFunc(compared, func(f reflect.StructField) bool {
+			return !headerOf(f.Type).equal(unsafe.Add(a, f.Offset), unsafe.Add(b, f.Offset))
+		})
+	}
+	pin(new(h.equal)) // copies of the header are not seen by the collector
+	return t
 }
 
 // Interface returns a new interface type with no name.

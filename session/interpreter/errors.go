@@ -26,6 +26,7 @@ const (
 	Failed      Kind = "error" // a call of the DSL failed, or a limit was reached
 	Exit        Kind = "exit"
 	Interrupted Kind = "interrupted"
+	Internal    Kind = "internal error"
 )
 
 // A Frame is a place in the user's source.
@@ -85,8 +86,12 @@ func (in *Interpreter) refusal(s Source, err error) *Error {
 
 const internalFault = "a fault in Ripple's interpreter: %v; please report this cell"
 
-func (in *Interpreter) internal(s Source, cause any) *Error {
-	return in.errorAt(Unsupported, start(s), fmt.Sprintf(internalFault, cause))
+// internal words the first line of a cause, whose other lines are for whoever debugs it.
+func (in *Interpreter) internal(s Source, cause error) *Error {
+	first, _, _ := strings.Cut(cause.Error(), "\n")
+	e := in.errorAt(Internal, start(s), fmt.Sprintf(internalFault, first))
+	e.Cause = cause
+	return e
 }
 
 // failure words an error from the run.
@@ -114,7 +119,7 @@ func (in *Interpreter) failure(f *machine.Failure) *Error {
 	case machine.Interrupted:
 		e.Kind, e.Cause = Interrupted, cause
 	case machine.Internal:
-		e.Message = fmt.Sprintf(internalFault, e.Message)
+		e.Kind, e.Message, e.Cause = Internal, fmt.Sprintf(internalFault, e.Message), cause
 	}
 	return e
 }

@@ -4,8 +4,10 @@ package interpreter
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"reflect"
+	"runtime/debug"
 	"sync"
 
 	"github.com/ripple-hpc/ripple/session/cell"
@@ -85,7 +87,7 @@ func (in *Interpreter) prepare(s Source) (units []*cell.Unit, programs []*lower.
 	defer in.mu.Unlock()
 	defer func() {
 		if p := recover(); p != nil {
-			err = in.internal(s, p)
+			err = in.internal(s, fmt.Errorf("%v\n%s", p, debug.Stack()))
 		}
 	}()
 	main, err := in.session.Check(s)

@@ -178,9 +178,12 @@ func (f *function) print() {
 	if f.located {
 		text.WriteString("\tth.At = &at\n")
 	}
-	for _, in := range f.instructions {
+	for i, in := range f.instructions {
 		if in.target != 0 {
 			in.statement = fmt.Sprintf("goto L%d", in.target)
+		}
+		if in.statement == "return " && i > 0 && f.instructions[i-1].label != 0 {
+			text.WriteString("\tth = th\n") // yaegi recurses for ever if two jumps lead straight to a bare return
 		}
 		switch {
 		case in.label != 0:

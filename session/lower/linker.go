@@ -12,6 +12,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"runtime/debug"
 	"sync"
 	"unsafe"
 
@@ -93,7 +94,7 @@ func (l *Linker) Lower(u *cell.Unit) (p *Program, err error) {
 		case *Error:
 			err = reason
 		default:
-			err = fmt.Errorf("pass %q failed: %v", current, reason)
+			err = fmt.Errorf("pass %q failed: %v\n%s", current, reason, debug.Stack())
 		}
 	}()
 	for _, pass := range passes {

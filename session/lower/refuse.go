@@ -3,6 +3,10 @@ package lower
 import (
 	"go/ast"
 	"go/types"
+	"regexp"
+	"strings"
+
+	"github.com/ripple-hpc/ripple/session/cell"
 )
 
 // alternatives gives another way to write what each package's missing generics do.
@@ -14,8 +18,25 @@ var alternatives = map[string]string{
 	"database/sql": "use a type such as sql.NullFloat64",
 }
 
+// seesStack matches the functions that would describe the interpreter's stack, and not the cell's.
+var seesStack = regexp.MustCompile(`^runtime(\.(Caller|Callers|FuncForPC|Stack)|/debug\.(Stack|PrintStack|SetMaxStack|SetMaxThreads))$`)
+
 func (l *Linker) refuseUnsupported(p *Program) {
-	info := p.unit.Info
+	refuseStackReaders(p.unit.Info)
+	l.refuseGenerics(p.unit.Info)
+	refuseDeclarations(p.unit)
+}
+
+func refuseStackReaders(info *types.Info) {
+	for name, object := range info.Uses {
+		if f, ok := object.(*types.Func); ok && f.Pkg() != nil && strings.HasPrefix(f.Pkg().Path(), "runtime") && seesStack.MatchString(f.FullName()) {
+			refuse(name.Pos(), "%s.%s cannot be used in cells, since the stack is the interpreter's; "+
+				"pass a name or a line yourself, or panic to see the calling lines", f.Pkg().Name(), f.Name())
+		}
+	}
+}
+
+func (l *Linker) refuseGenerics(info *types.Info) {
 	for name := range info.Instances {
 		object := info.Uses[name]
 		if object == nil || !l.session.Loader.Compiled(object.Pkg()) {
@@ -42,11 +63,14 @@ func (l *Linker) refuseUnsupported(p *Program) {
 			}
 		}
 	}
-	for _, decl := range p.unit.Funcs {
+}
+
+func refuseDeclarations(u *cell.Unit) {
+	for _, decl := range u.Funcs {
 		if decl.Body == nil {
 			refuse(decl.Pos(), "function %s has no body; write it in Go", decl.Name.Name)
 		}
-		signature := info.Defs[decl.Name].(*types.Func).Signature()
+		signature := u.Info.Defs[decl.Name].(*types.Func).Signature()
 		for node := range ast.Preorder(decl.Body) {
 			spec, ok := node.(*ast.TypeSpec)
 			if ok && spec.TypeParams != nil && signature.TypeParams().Len()+signature.RecvTypeParams().Len() > 0 {

@@ -94,7 +94,7 @@ func (l *Linker) buildShape(t reflect.Type) reflect.Type {
 		return reflect.ArrayOf(t.Len(), l.shapeOf(t.Elem()))
 	case reflect.Func:
 		parts := each(partsOf(t), l.shapeOf)
-		return numbered([]reflect.Type{reflect.FuncOf(parts[:t.NumIn()], parts[t.NumIn():], false)})
+		return reflect.StructOf(numbered([]reflect.Type{reflect.FuncOf(parts[:t.NumIn()], parts[t.NumIn():], false)}))
 	case reflect.Struct:
 		fields := partsOf(t)
 		for i := range fields {
@@ -103,7 +103,7 @@ func (l *Linker) buildShape(t reflect.Type) reflect.Type {
 				fields[i] = l.shapeOf(fields[i])
 			}
 		}
-		return numbered(fields)
+		return reflect.StructOf(numbered(fields))
 	}
 	for _, v := range basicValues {
 		if basic := reflect.TypeOf(v); basic.Kind() == t.Kind() {

@@ -77,18 +77,19 @@ func (f *function) statement(s ast.Stmt, name types.Object) {
 
 func (f *function) exprStatement(s *ast.ExprStmt) {
 	f.hoist(s.X)
-	if f.program == nil || s != f.program.unit.Result {
+	list := []ast.Expr{s.X}
+	if _, isCall := f.hoisted[ast.Unparen(s.X)]; isCall && (f.program == nil || s != f.program.unit.Result) {
 		return
 	}
 	var values []operand
-	if k := f.info.Types[s.X].Value; k != nil && k.Kind() == constant.Int && constant.BitLen(k) > 63 && f.info.TypeOf(s.X) == types.Typ[types.UntypedInt] {
-		values = []operand{f.constant(constant.MakeString(k.ExactString()), stringType)}
-	} else if _, isCall := ast.Unparen(s.X).(*ast.CallExpr); isCall && f.info.TypeOf(s.X) == (*types.Tuple)(nil) {
-		return
-	} else {
-		values = f.values([]ast.Expr{s.X}, f.count([]ast.Expr{s.X}))
+	if tv := f.info.Types[s.X]; tv.Type == types.Typ[types.UntypedInt] && tv.Value != nil && constant.BitLen(tv.Value) > 63 {
+		values = []operand{f.constant(constant.MakeString(tv.Value.ExactString()), stringType)}
+	} else if !tv.IsVoid() {
+		values = each(f.values(list, f.count(list)), f.simple)
 	}
-	f.returnValues([]operand{f.pack(types.NewSlice(anyType), values)})
+	if f.program != nil && s == f.program.unit.Result {
+		f.returnValues([]operand{f.pack(types.NewSlice(anyType), values)})
+	}
 }
 
 func (f *function) declaration(decl *ast.GenDecl) {

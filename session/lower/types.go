@@ -214,7 +214,13 @@ func (l *Linker) model(t types.Type) reflect.Type {
 	case *types.Array:
 		return arrayOf(t.Len(), l.model(t.Elem()))
 	case *types.Struct:
-		return numbered(each(cell.Parts(t), l.model))
+		fields := numbered(each(cell.Parts(t), l.model))
+		for i := range fields {
+			if t.Field(i).Name() == "_" {
+				fields[i].Name, fields[i].PkgPath = "_", "model"
+			}
+		}
+		return forge.Struct(fields)
 	case *types.Interface:
 		if t.NumMethods() > 0 {
 			return reflect.TypeFor[error]()
@@ -223,11 +229,11 @@ func (l *Linker) model(t types.Type) reflect.Type {
 	return l.composite(t.Underlying())
 }
 
-// numbered returns a struct whose fields are F0, F1 and so on.
-func numbered(list []reflect.Type) reflect.Type {
+// numbered returns the fields F0, F1 and so on.
+func numbered(list []reflect.Type) []reflect.StructField {
 	fields := make([]reflect.StructField, len(list))
 	for i, t := range list {
 		fields[i] = reflect.StructField{Name: "F" + strconv.Itoa(i), Type: t}
 	}
-	return reflect.StructOf(fields)
+	return fields
 }

@@ -104,7 +104,7 @@ func (th *Thread) call(f *Function, bound, in []reflect.Value) (out []reflect.Va
 			"stack overflow: calls are nested %d deep; check that the recursion ends, or write it as a loop", th.depth())})
 	}
 	if f.once.Do(f.compile); f.err != nil {
-		th.abort(&Failure{Kind: Internal, Message: f.err.Error()})
+		th.abort(&Failure{Kind: Internal, Message: f.err.Error(), Value: fmt.Errorf("%w in\n%s", f.err, f.Source)})
 	}
 	args := append(append(make([]reflect.Value, 0, 1+len(bound)+len(in)), reflect.ValueOf(th)), bound...)
 	var results []reflect.Value

@@ -1,0 +1,86 @@
+package difftest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ripple-hpc/ripple/internal/testtool"
+	"github.com/ripple-hpc/ripple/session/interpreter"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the seed of the first random program")
+	seeds     = flag.Uint64("seeds", 1, "how many random programs to try")
+)
+
+const (
+	casesPerSeed = 25
+	separator    = "\n-- end of case --\n"
+)
+
+// interpret runs cells in a new session.
+func interpret(ctx context.Context, output io.Writer, cells ...string) error {
+	in, err := interpreter.New(interpreter.Config{Stdout: output, Stderr: output})
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	for _, cell := range cells {
+		if _, err := in.Run(ctx, interpreter.Source{Name: "cell", Text: cell}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func compileAndRun(t *testing.T, source string) string {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(source), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), testtool.Need(t, "go"), "run", "-gcflags=-N -l", "main.go")
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("the generated program is not valid: %v\n%.2000s", err, out[max(len(out)-2000, 0):])
+	}
+	return string(out)
+}
+
+// TestRandomPrograms runs each case as the top level of a cell and as the body of a function, since their
+// variables are kept in different ways.
+func TestRandomPrograms(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		p := Generate(seed, casesPerSeed)
+		wants := strings.Split(compileAndRun(t, p.Source(separator)), separator)
+		for i, statements := range p.Cases {
+			for _, cell := range []string{statements, fmt.Sprintf("func run() {\n%s}\nrun()", statements)} {
+				var got bytes.Buffer
+				if err := interpret(t.Context(), &got, p.Declarations, cell); err != nil || got.String() != wants[i] {
+					t.Errorf("seed %d, case %d: %v (%.1500v)\n%s", seed, i, err, errors.Unwrap(err), firstDifference(got.String(), wants[i]))
+					if testing.Verbose() {
+						t.Log(cell)
+					}
+				}
+			}
+		}
+	}
+}
+
+func firstDifference(got, want string) string {
+	a, b := strings.Split(got+"\n(end)", "\n"), strings.Split(want+"\n(end)", "\n")
+	i := 0
+	for i < min(len(a), len(b))-1 && a[i] == b[i] {
+		i++
+	}
+	return fmt.Sprintf("line %d of the output is\n\t%s\nand should be\n\t%s", i+1, a[i], b[i])
+}
