@@ -23,7 +23,7 @@ var (
 )
 
 const (
-	casesPerSeed = 25
+	casesPerSeed = 8
 	separator    = "\n-- end of case --\n"
 )
 

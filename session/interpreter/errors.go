@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
-	"reflect"
-	"runtime"
 	"strings"
 
+	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/lower"
 	"github.com/ripple-hpc/ripple/session/machine"
-	"github.com/ripple-hpc/ripple/session/symbols"
 )
 
 // Kind says at which stage a cell failed.
@@ -42,7 +40,7 @@ type Error struct {
 	Message string
 	Frames  []Frame  // where it happened, and then the calling lines
 	More    []*Error // further errors that the same check found
-	Cause   error    // the error that was panicked with, or the context's
+	Cause   error    // the DSL's error, or the context's
 }
 
 func (e *Error) Error() string {
@@ -106,12 +104,9 @@ func (in *Interpreter) failure(f *machine.Failure) *Error {
 	cause, _ := f.Value.(error)
 	switch f.Kind {
 	case machine.Panicked:
-		if _, isRuntime := cause.(runtime.Error); isRuntime || from(cause, symbols.DSL) {
+		if _, fromDSL := f.Value.(*dsl.Error); fromDSL {
 			e.Cause = cause
-		} else if cause != nil {
-			e.Cause = errors.New(f.Message) // its methods may be the user's, and context.Canceled is no interrupt here
-		}
-		if !from(cause, symbols.DSL) {
+		} else {
 			e.Kind, e.Message = Panic, "panic: "+e.Message
 		}
 	case machine.Exited:
@@ -122,11 +117,6 @@ func (in *Interpreter) failure(f *machine.Failure) *Error {
 		e.Kind, e.Message, e.Cause = Internal, fmt.Sprintf(internalFault, e.Message), cause
 	}
 	return e
-}
-
-func from(err error, pkgPath string) bool {
-	t := reflect.TypeOf(err)
-	return t != nil && t.Kind() == reflect.Pointer && t.Elem().PkgPath() == pkgPath
 }
 
 // describe words the failure of a goroutine whose cell is over.

@@ -36,7 +36,7 @@ func (f *function) builtin(name string, e *ast.CallExpr) []operand {
 	default:
 		f.hoist(e.Args...)
 		if (name == "len" || name == "cap") && f.count(e.Args) == 1 && is[*types.Array](f.typeOf(e.Args[0])) {
-			return []operand{f.length(operand{typ: f.typeOf(e.Args[0])})}
+			return []operand{f.length(f.unread(e.Args[0]))}
 		}
 		args := f.values(e.Args, f.count(e.Args))
 		f.pos = e.Pos()
@@ -93,6 +93,17 @@ func (f *function) length(x operand) operand {
 		return f.helper(f.machine.Measure(f.real(x.typ), reflect.Value.Len), intType, x)
 	}
 	return compute(intType, "len(%s)", bare(f.reusable(x)))
+}
+
+// unread stands for an array, or a pointer to one, of which only the length is wanted. Go evaluates such an
+// expression only if it has a call or a receive in it.
+func (f *function) unread(e ast.Expr) operand {
+	for node := range ast.Preorder(e) {
+		if part, ok := node.(ast.Expr); ok && f.hoisted[part] != nil {
+			return f.expr(e)
+		}
+	}
+	return operand{typ: f.typeOf(e)}
 }
 
 func (f *function) capacity(x operand) operand {

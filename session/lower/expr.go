@@ -230,13 +230,21 @@ func (f *function) index(e *ast.IndexExpr) operand {
 	if i.kind == fixed && isArray && !constant.Compare(i.value, token.LSS, length.value) {
 		i = f.toTemp(i)
 	}
+	fail := f.bounds(e.Index).FailIndex
 	if i.kind != fixed {
-		f.guard(i.text+" < 0", machine.FailIndex, i, integer(0))
+		f.guard(i.text+" < 0", fail, i, length)
 	}
 	if i.kind != fixed || !isArray {
-		f.guard(fmt.Sprintf("%s >= %s", i, length), machine.FailIndex, i, length)
+		f.guard(fmt.Sprintf("%s >= %s", i, length), fail, i, length)
 	}
 	return f.element(x, i)
+}
+
+func (f *function) bounds(indices ...ast.Expr) (b machine.Bounds) {
+	for k, e := range indices {
+		b.Unsigned[k] = e != nil && has(f.typeOf(e), types.IsUnsigned)
+	}
+	return b
 }
 
 // element returns x[i] for an index that is known to be in range.
@@ -305,10 +313,10 @@ func (f *function) slice(e *ast.SliceExpr) operand {
 		args = append(args, f.toInt(e.Max))
 	}
 	f.pos = e.Lbrack
-	s := machine.Slices{Type: f.real(t)}
+	s := machine.Slices{Type: f.real(t), Bounds: f.bounds(e.Low, e.High, e.Max)}
 	switch isArray := is[*types.Array](x.typ); {
 	case has(t, types.IsString):
-		return f.helper(machine.CutString, t, args...)
+		return f.helper(s.CutString, t, args...)
 	case isArray && e.Slice3:
 		return f.helper(s.CutArray3, t, args...)
 	case isArray:

@@ -131,6 +131,10 @@ func (l *Linker) Install(p *Program) {
 	for s, function := range p.functions {
 		s.word = forge.Closure(function)
 	}
+	if l.superseded {
+		l.machine.Upgrade(each(l.session.Variables(), l.Value), func(t reflect.Type) bool { return l.ours[t.PkgPath()] })
+		l.superseded = false
+	}
 }
 
 // Run runs the program's statements, and returns the values of the trailing one. It must be called by Machine.Run.

@@ -79,8 +79,10 @@ func (f *function) rangeStatement(s *ast.RangeStmt, name types.Object) {
 
 // rangeByIndex covers integers, strings, slices, arrays and pointers to arrays.
 func (f *function) rangeByIndex(s *ast.RangeStmt, name types.Object, targets []ast.Expr) {
-	x := operand{typ: f.typeOf(s.X)}
-	if targets[1] != nil || !is[*types.Array](x.typ) && !is[*types.Pointer](x.typ) {
+	var x operand
+	if t := f.typeOf(s.X); targets[1] == nil && (is[*types.Array](t) || is[*types.Pointer](t)) {
+		x = f.unread(s.X)
+	} else {
 		x = f.toTemp(f.expr(s.X))
 	}
 	limit := x

@@ -24,6 +24,8 @@ type typeTable struct {
 	shapes   map[reflect.Type]reflect.Type
 	ours     map[string]bool // the paths of interpreted packages
 	entries  forge.Entries
+
+	superseded bool // a type has had its methods changed since the last Install
 }
 
 func newTypeTable() typeTable {
@@ -144,8 +146,10 @@ func (l *Linker) realNamed(t *types.Named) reflect.Type {
 	key := l.session.LayoutKey(t)
 	if earlier := l.byLayout[key]; earlier != nil && earlier != forged {
 		l.machine.Supersede(earlier, forged)
+		l.superseded = true
 	}
 	l.byLayout[key] = forged
+	l.ours[forged.PkgPath()] = !l.session.Loader.Compiled(t.Obj().Pkg())
 	if t.TypeArgs().Len() > 0 {
 		// The type may be as it was while the bodies of its methods are new.
 		for method := range t.Methods() {

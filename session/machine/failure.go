@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"go/token"
 	"reflect"
@@ -28,6 +30,8 @@ type Failure struct {
 	Message string
 	Value   any    // what was panicked with, or the context's error
 	Trace   []Call // innermost first
+	// Cancelled says that the panic is compiled code's answer to the cancelling of a context.
+	Cancelled bool
 }
 
 // A Call is a place that a function has reached.
@@ -78,6 +82,7 @@ func (p *panicking) failure() *Failure {
 	switch value := p.value.(type) {
 	case error:
 		f.Message = value.Error()
+		f.Cancelled = errors.Is(value, context.Canceled) || errors.Is(value, context.DeadlineExceeded)
 	default:
 		f.Message = Sprint(value)
 	}
@@ -112,11 +117,3 @@ func failf(format string, args ...any) { Fail(fmt.Sprintf(format, args...)) }
 
 // FailNil reports the use of a nil pointer, function or interface.
 func FailNil() { Fail("invalid memory address or nil pointer dereference") }
-
-// FailIndex reports an index out of range.
-func FailIndex(i, length int) {
-	if i < 0 {
-		failf("index out of range [%d]", i)
-	}
-	failf("index out of range [%d] with length %d", i, length)
-}

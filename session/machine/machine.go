@@ -8,7 +8,6 @@ package machine
 import (
 	"context"
 	"io"
-	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -73,7 +72,11 @@ func (m *Machine) Run(ctx context.Context, body func()) *Failure {
 	for cancelled := ctx.Done(); ; {
 		select {
 		case <-ended:
-			return j.finish()
+			f := j.finish()
+			if f != nil && f.Cancelled && ctx.Err() != nil { // compiled code saw it first
+				f.Kind, f.Value = Interrupted, ctx.Err()
+			}
+			return f
 		case <-cancelled:
 			j.fail(interruption(ctx))
 			cancelled = nil
@@ -107,35 +110,4 @@ func (m *Machine) Close() {
 		th.(*Thread).job.stop(closed)
 	}
 	m.streams.close()
-}
-
-// Supersede records that a type has been declared again with the same layout and other methods. Values of the
-// earlier one that are still held in interfaces then count as the later one.
-func (m *Machine) Supersede(earlier, later reflect.Type) {
-	m.successors.Store(earlier, later)
-	m.successors.Store(reflect.PointerTo(earlier), reflect.PointerTo(later))
-	m.successors.Delete(later)
-	m.successors.Delete(reflect.PointerTo(later))
-}
-
-// latest follows Supersede to its end.
-func (m *Machine) latest(t reflect.Type) reflect.Type {
-	for {
-		next, ok := m.successors.Load(t)
-		if !ok {
-			return t
-		}
-		t = next.(reflect.Type)
-	}
-}
-
-// current returns the content of an interface as today's cells know it.
-func (m *Machine) current(v any) any {
-	switch v := v.(type) {
-	case nil:
-		return nil
-	case *standardFile:
-		return v.File
-	}
-	return forge.Retag(v, m.latest(reflect.TypeOf(v)))
 }

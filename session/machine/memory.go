@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"github.com/ripple-hpc/ripple/backends/hardware"
 )
 
 // Running out of memory ends a Go process, so large requests are checked first, and steady growth is watched.
@@ -38,9 +40,7 @@ func reserve(bytes int) {
 type memoryWatch struct{ heap uint64 }
 
 func (w *memoryWatch) check() *Failure {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	heap := sample[0].Value.Uint64()
+	heap := metric("/memory/classes/heap/objects:bytes")
 	grew := w.heap > 0 && heap > w.heap
 	w.heap = heap
 	if !grew || heap < headroom || Fits(headroom) == nil {
@@ -51,4 +51,13 @@ func (w *memoryWatch) check() *Failure {
 		float64(heap)/1e9)}
 }
 
-func available() int { return 8 << 30 }
+// available counts what Go has been given and not yet touched as taken, which the system does not.
+func available() int {
+	return hardware.System().Memory() - int(metric("/memory/classes/total:bytes")-metric("/memory/classes/heap/released:bytes"))
+}
+
+func metric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}

@@ -15,7 +15,10 @@ type Slice struct {
 func (s *Slice) as(t reflect.Type) reflect.Value { return reflect.NewAt(t, unsafe.Pointer(s)).Elem() }
 
 // Slices implements the operations on one slice type.
-type Slices struct{ Type reflect.Type }
+type Slices struct {
+	Type reflect.Type
+	Bounds
+}
 
 // Make is the built-in function.
 func (t Slices) Make(length, capacity int) (s Slice) {
@@ -62,25 +65,25 @@ func (t Slices) Copy(to, from Slice) int { return reflect.Copy(to.as(t.Type), fr
 
 // Cut is s[low:high].
 func (t Slices) Cut(s Slice, low, high int) Slice {
-	checkBounds(low, high, s.cap, "capacity")
+	t.check("capacity", s.cap, low, high)
 	return t.part(s.data, low, high, s.cap)
 }
 
 // Cut3 is s[low:high:limit].
 func (t Slices) Cut3(s Slice, low, high, limit int) Slice {
-	checkBounds3(low, high, limit, s.cap, "capacity")
+	t.check("capacity", s.cap, low, high, limit)
 	return t.part(s.data, low, high, limit)
 }
 
 // CutArray is array[low:high].
 func (t Slices) CutArray(array unsafe.Pointer, length, low, high int) Slice {
-	checkBounds(low, high, length, "length")
+	t.check("length", length, low, high)
 	return t.part(array, low, high, length)
 }
 
 // CutArray3 is array[low:high:limit].
 func (t Slices) CutArray3(array unsafe.Pointer, length, low, high, limit int) Slice {
-	checkBounds3(low, high, limit, length, "length")
+	t.check("length", length, low, high, limit)
 	return t.part(array, low, high, limit)
 }
 
@@ -111,42 +114,6 @@ func SliceAt(data unsafe.Pointer, length int) Slice {
 		Fail("unsafe.Slice: ptr is nil and len is not zero")
 	}
 	return Slice{data, length, length}
-}
-
-// CutString is s[low:high].
-func CutString(s string, low, high int) string {
-	checkBounds(low, high, len(s), "length")
-	return s[low:high]
-}
-
-func checkBounds(low, high, size int, measure string) {
-	switch {
-	case high < 0:
-		failf("slice bounds out of range [:%d]", high)
-	case high > size:
-		failf("slice bounds out of range [:%d] with %s %d", high, measure, size)
-	case low < 0:
-		failf("slice bounds out of range [%d:]", low)
-	case low > high:
-		failf("slice bounds out of range [%d:%d]", low, high)
-	}
-}
-
-func checkBounds3(low, high, limit, size int, measure string) {
-	switch {
-	case limit < 0:
-		failf("slice bounds out of range [::%d]", limit)
-	case limit > size:
-		failf("slice bounds out of range [::%d] with %s %d", limit, measure, size)
-	case high < 0:
-		failf("slice bounds out of range [:%d:]", high)
-	case high > limit:
-		failf("slice bounds out of range [:%d:%d]", high, limit)
-	case low < 0:
-		failf("slice bounds out of range [%d::]", low)
-	case low > high:
-		failf("slice bounds out of range [%d:%d:]", low, high)
-	}
 }
 
 // Concatenate is + on strings.

@@ -35,6 +35,9 @@ func (j *job) fail(f *Failure) bool {
 	if j.finished && j.failure == nil {
 		return false
 	}
+	if first := j.failure; first != nil && first.Kind == Interrupted && !j.finished && f.Cancelled {
+		first.Message, first.Trace = f.Message, f.Trace // the call that was interrupted knows how far it got
+	}
 	j.stopLocked(f)
 	return true
 }

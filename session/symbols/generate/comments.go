@@ -11,10 +11,13 @@ import (
 )
 
 // docs maps "Name", "Type.Member" and "" (the package itself) to doc comments.
-type docs map[string]string
+type docs struct {
+	texts   map[string]string
+	builtin bool // its names are public though they are in lower case
+}
 
-func comments(p *packages.Package) (docs, error) {
-	found := docs{}
+func comments(p *packages.Package) (map[string]string, error) {
+	found := docs{map[string]string{}, p.PkgPath == "builtin"}
 	for _, path := range p.GoFiles {
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.ParseComments|parser.SkipObjectResolution)
 		if err != nil {
@@ -30,18 +33,18 @@ func comments(p *packages.Package) (docs, error) {
 			}
 		}
 	}
-	return found, nil
+	return found.texts, nil
 }
 
 func (d docs) add(key string, comment *ast.CommentGroup) {
 	if text := strings.TrimSpace(comment.Text()); text != "" {
-		d[key] = text
+		d.texts[key] = text
 	}
 }
 
 func (d docs) addNames(prefix string, names []*ast.Ident, comment *ast.CommentGroup) {
 	for _, name := range names {
-		if name.IsExported() {
+		if name.IsExported() || d.builtin {
 			d.add(prefix+name.Name, comment)
 		}
 	}

@@ -7,6 +7,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"go/version"
 	"log"
 	"os"
 	"os/exec"
@@ -15,8 +16,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
-	"go/version"
 )
 
 const module = "github.com/ripple-hpc/ripple/"
@@ -24,7 +23,7 @@ const module = "github.com/ripple-hpc/ripple/"
 // A set is a group of packages that share one archive and one file of bindings.
 type set struct {
 	dir, pkg, function string
-	paths              []string
+	paths, documented  []string
 	stamp              string
 }
 
@@ -49,13 +48,7 @@ func run() error {
 }
 
 func projectSet() set {
-	s := set{dir: ".", pkg: "symbols", function: "projectTable"}
-	for _, dir := range []string{"dsl", "viz", "viz/display"} {
-		if files, _ := filepath.Glob(filepath.Join("..", "..", dir, "*.go")); len(files) > 0 {
-			s.paths = append(s.paths, module+dir)
-		}
-	}
-	return s
+	return set{dir: ".", pkg: "symbols", function: "projectTable", paths: []string{module + "dsl", module + "viz", module + "viz/display"}}
 }
 
 // leftOut matches the standard packages that cells do without: private ones, those that only work through the
@@ -64,7 +57,7 @@ var leftOut = regexp.MustCompile(`(^|/)(internal|vendor)(/|$)|^(unsafe|embed|plu
 	`runtime/(cgo|race|coverage)|testing/(quick|synctest|cryptotest)|go/importer)$`)
 
 func librarySet() (set, error) {
-	s := set{dir: "library", pkg: "library", function: "Table"}
+	s := set{dir: "library", pkg: "library", function: "Table", documented: []string{"builtin", "unsafe"}}
 	standard, err := goList("std")
 	if err != nil {
 		return s, err
@@ -81,7 +74,7 @@ func librarySet() (set, error) {
 	}
 	versions, err := goList("-m", "-f", "{{.Path}}@{{.Version}}", "gonum.org/v1/gonum", "gonum.org/v1/plot")
 	s.stamp = fmt.Sprintf("// From %d packages of %s, %s.\n",
-		len(s.paths), version.Lang(runtime.Version()), strings.Join(versions, ", "))
+		len(s.paths)+len(s.documented), version.Lang(runtime.Version()), strings.Join(versions, ", "))
 	return s, err
 }
 

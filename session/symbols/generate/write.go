@@ -41,7 +41,13 @@ func (s set) write() error {
 	if err != nil {
 		return err
 	}
-	data, err := archive(loaded)
+	var documented []*packages.Package
+	if config.Mode = packages.NeedName | packages.NeedFiles; len(s.documented) > 0 {
+		if documented, err = packages.Load(config, s.documented...); err != nil {
+			return err
+		}
+	}
+	data, err := archive(loaded, documented)
 	if err != nil {
 		return err
 	}
@@ -50,8 +56,8 @@ func (s set) write() error {
 		os.WriteFile(filepath.Join(s.dir, archiveFile), data, 0o644))
 }
 
-// archive holds PATH.types and PATH.docs for each package.
-func archive(loaded []*packages.Package) ([]byte, error) {
+// archive holds PATH.types and PATH.docs for each package, and only the second for those that are merely documented.
+func archive(loaded, documented []*packages.Package) ([]byte, error) {
 	var out bytes.Buffer
 	w := zip.NewWriter(&out)
 	for _, p := range loaded {
@@ -63,11 +69,14 @@ func archive(loaded []*packages.Package) ([]byte, error) {
 		if err := gcexportdata.Write(file, token.NewFileSet(), p.Types); err != nil {
 			return nil, err
 		}
+	}
+	for _, p := range append(loaded, documented...) {
 		docs, err := comments(p)
 		if err != nil {
 			return nil, err
 		}
-		if file, err = w.Create(p.PkgPath + ".docs"); err != nil {
+		file, err := w.Create(p.PkgPath + ".docs")
+		if err != nil {
 			return nil, err
 		}
 		if err := json.NewEncoder(file).Encode(docs); err != nil {
