@@ -107,7 +107,10 @@ func (s *scene) addSection(e dsl.Expr, name string, shape []int, c cut, all *spr
 // evenSamples returns about the wanted number of samples, such that nearly all cover the same number of nodes.
 // Boxes of one node and of two in turn would lay a moiré pattern over a short wave.
 func evenSamples(nodes, wanted int) int {
-	box := max(1, int(float64(nodes)/float64(wanted)+0.7))
+	if nodes <= wanted*4/3 { // Halving these would lose detail that the picture can show.
+		return nodes
+	}
+	box := (nodes + wanted - 1) / wanted
 	return (nodes + box - 1) / box
 }
 

@@ -61,7 +61,7 @@ func arrange(f *figure.Figure) (columns int, box image.Point) {
 	case n == 2 || n == 4:
 		columns, box = 2, image.Pt(340, 320)
 	default:
-		columns, box = 3, image.Pt(240, 240)
+		columns, box = 3, image.Pt(256, 256)
 	}
 	if f.Width > 0 && f.Height > 0 {
 		box = image.Pt(f.Width, f.Height)

@@ -163,7 +163,7 @@ func TestPanelsDoNotOverlap(t *testing.T) {
 
 func TestSlicesHaveOneUnit(t *testing.T) {
 	f := &figure.Figure{Panels: slices.Repeat(corners().Panels, 3)}
-	for i, size := range [][2]float64{{10, 8}, {10, 6}, {8, 6}} {
+	for i, size := range [][2]float64{{8, 6}, {8, 4}, {6, 4}} {
 		f.Panels[i].X.Max, f.Panels[i].Y.Max, f.Panels[i].SharesScale = size[0], size[1], i < 2
 	}
 	if frames := layOut(f).frames; frames[2].data.Size() != image.Pt(frames[0].data.Dy(), frames[1].data.Dy()) {
