@@ -35,9 +35,9 @@ type liveRun struct {
 // due says that one more drawing, and then the final one, fit in the budget.
 func (r *liveRun) due() bool {
 	const (
-		budget     = 0.045
+		budget     = 0.04
 		firstGuess = 2 * time.Millisecond
-		finalCost  = 3 // in drawings, since it has more pixels
+		finalCost  = 5 // in drawings, since it has more pixels
 	)
 	cost := r.spent + (1+finalCost)*max(r.latest, firstGuess)
 	return cost.Seconds() <= budget*(r.elapsed-r.spent).Seconds()

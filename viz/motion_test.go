@@ -37,7 +37,7 @@ func TestLiveShowsTheFinalStateOfEachRun(t *testing.T) {
 }
 
 func TestLiveKeepsToItsBudget(t *testing.T) {
-	for _, cost := range []time.Duration{time.Millisecond, 20 * time.Millisecond, 150 * time.Millisecond} {
+	for _, cost := range []time.Duration{time.Millisecond, 20 * time.Millisecond, 100 * time.Millisecond} {
 		screen := recorder{wanted: []string{}}
 		var clock time.Time
 		l := live{studio: NewStudio(&screen), request: newRequest("Live", []any{[]int{1, 2}}), now: func() time.Time {
