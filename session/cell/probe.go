@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -113,6 +114,8 @@ func (p Probe) Names(offset int, prefix string) []string {
 	return slices.Compact(names)
 }
 
+var ownDirective = regexp.MustCompile(`(?m)^(//\n)?//line :.*\n`)
+
 // Plain returns a checked cell as plain Go. It spoils the unit for any other use.
 func (u *Unit) Plain() (string, error) {
 	c := u.check
@@ -131,7 +134,7 @@ func (u *Unit) Plain() (string, error) {
 		}
 		text.WriteByte('\n')
 	}
-	return text.String(), nil
+	return ownDirective.ReplaceAllString(text.String(), ""), nil
 }
 
 // unhide spells a rewritten operator as a cell would, or by its package where the name is shadowed.

@@ -76,7 +76,7 @@ func (c *check) split() {
 	if len(c.errors) == 0 {
 		c.parseCell()
 	}
-	if len(open) > 0 && (len(c.errors) == 0 || c.errors[0].Position.Line >= c.source.Line+strings.Count(text, "\n")) {
+	if len(open) > 0 && (len(c.errors) == 0 || c.errors[0].Position.Line >= c.source.Line+strings.Count(strings.TrimSpace(text), "\n")) {
 		last := open[len(open)-1]
 		c.errors = nil
 		c.syntaxError(file.Position(file.Pos(last.offset)), fmt.Sprintf("this %s is never closed", last.token))

@@ -24,9 +24,10 @@ func (c *check) arrangeStatements() {
 		statements = statements[1:]
 	}
 
-	// Declaring a name a second time opens a block, in which it hides the first.
-	block, seen := c.main.Body, map[string]bool{}
-	block.List = nil
+	// The statements start in a block, to be apart from the parameters that restate adds. Declaring a name
+	// a second time opens another, in which it hides the first.
+	block, seen := &ast.BlockStmt{Lbrace: c.main.Body.Lbrace, Rbrace: c.main.Body.Rbrace}, map[string]bool{}
+	c.main.Body.List = []ast.Stmt{block}
 	for _, statement := range statements {
 		names := declaredBy(statement)
 		repeats := 0

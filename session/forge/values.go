@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -47,6 +49,13 @@ func Body(fn reflect.Value) func([]reflect.Value) []reflect.Value {
 		return m.body
 	}
 	return fn.Call
+}
+
+// Holders returns how many readers hold or wait for a lock, and whether a writer does.
+func Holders(l *sync.RWMutex) (readers int, writer bool) {
+	const writerBias = 1 << 30
+	count := (*atomic.Int32)(reflect.ValueOf(l).Elem().FieldByName("readerCount").Addr().UnsafePointer()).Load()
+	return int(count & (writerBias - 1)), count < 0
 }
 
 // Verify makes a type of each kind and uses it, to find out whether this run time is laid out as the package assumes.

@@ -225,7 +225,7 @@ func (f *function) builtinUnsafe(name string, t types.Type, args []operand) oper
 	case "Add":
 		return f.helper(addToPointer, t, args...)
 	case "Slice":
-		return f.helper(machine.SliceAt, t, args...)
+		return f.helper(machine.Slices{Type: f.real(t)}.At, t, args...)
 	case "String":
 		return f.helper(func(p *byte, n int) string { return unsafe.String(p, n) }, t, args...)
 	case "SliceData":

@@ -70,6 +70,10 @@ func (f *function) method(x operand, name types.Object) callee {
 		c.pkg = method.Pkg().Path()
 	}
 	x = f.fields(x, path[:len(path)-1])
+	if method.FullName() == "(sync.Locker).Lock" || method.FullName() == "(sync.Locker).Unlock" {
+		c.compiled, c.operands = f.compiledMethod(method, f.pos), []operand{f.convert(x, receiverOf(method))}
+		return c
+	}
 	if types.IsInterface(x.typ) {
 		c.operands = f.dispatch(x, method)
 		return c

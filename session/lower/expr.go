@@ -6,7 +6,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/ripple-hpc/ripple/session/cell"
@@ -146,9 +146,9 @@ func (f *function) variable(v *types.Var, at token.Pos) operand {
 		s.word = f.binding(v, at).UnsafePointer()
 	} else {
 		s = f.varSlot(v)
-	}
-	if s.word == nil { // yaegi would take it for a type
-		s.word = reflect.New(f.real(v.Type())).UnsafePointer()
+		if used := (machine.Variable{Name: v.Name(), Storage: &s.word}); !slices.Contains(f.out.Variables, used) {
+			f.out.Variables = append(f.out.Variables, used)
+		}
 	}
 	if f.large(v.Type()) {
 		return pointee(f.helper(func() unsafe.Pointer { return s.word }, pointer))
@@ -254,16 +254,17 @@ func (f *function) element(x, i operand) operand {
 	}
 	t := elem(x.typ)
 	size := integer(int(f.shape(t).Size()))
+	find := func() operand { return f.address(f.offset(x, t, f.binary(token.MUL, i, size))) }
 	switch isSlice := is[*types.Slice](x.typ); {
 	case f.large(t) && isSlice:
 		return pointee(f.helper(machine.Slice.Element, types.NewPointer(t), x, i, size))
 	case f.large(t):
-		return f.offset(x, t, f.binary(token.MUL, i, size))
+		return pointee(find())
 	case !isSlice && f.large(x.typ) && x.pointer != "":
 		// yaegi only indexes through a pointer whose type it has seen spelled out.
 		p := f.declareLocal("*" + f.typeName(f.shape(x.typ)))
 		f.emit("%s = %s", p, x.pointer)
-		x.text = p
+		return operand{text: fmt.Sprintf("%s[%s]", p, i), typ: t, kind: memory, find: find}
 	case x.kind == fixed:
 		x = f.toTemp(x)
 	}

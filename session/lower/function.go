@@ -235,7 +235,7 @@ func (l *Linker) lowerBody(p *Program) {
 	}
 	for _, object := range u.Info.Defs {
 		if v, ok := object.(*types.Var); ok && cell.Global(v) && v.Name() != "_" && l.varSlot(v).word == nil {
-			l.varSlot(v).word, p.fresh[l.varSlot(v)] = reflect.New(l.real(v.Type())).UnsafePointer(), true
+			p.fresh[l.varSlot(v)] = l.real(v.Type())
 		}
 	}
 	f.findEscapes(whole)

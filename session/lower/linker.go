@@ -65,7 +65,7 @@ type Program struct {
 	unit      *cell.Unit
 	functions map[*slot]reflect.Value
 	body      reflect.Value
-	fresh     map[*slot]bool // the slots of variables that had no value before
+	fresh     map[*slot]reflect.Type // the slots of variables that had no value before
 
 	mu       sync.Mutex
 	declared []*types.Var
@@ -86,7 +86,7 @@ var passes = []struct {
 
 // Lower translates a unit. That has no effect on the session before Install.
 func (l *Linker) Lower(u *cell.Unit) (p *Program, err error) {
-	p = &Program{unit: u, functions: map[*slot]reflect.Value{}, fresh: map[*slot]bool{}, reached: map[*slot]bool{}}
+	p = &Program{unit: u, functions: map[*slot]reflect.Value{}, fresh: map[*slot]reflect.Type{}, reached: map[*slot]bool{}}
 	current := ""
 	defer func() {
 		switch reason := recover().(type) {
@@ -130,6 +130,9 @@ func (l *Linker) drain(*Program) {
 func (l *Linker) Install(p *Program) {
 	for s, function := range p.functions {
 		s.word = forge.Closure(function)
+	}
+	for s, t := range p.fresh {
+		s.word = reflect.New(t).UnsafePointer()
 	}
 	if l.superseded {
 		l.machine.Upgrade(each(l.session.Variables(), l.Value), func(t reflect.Type) bool { return l.ours[t.PkgPath()] })

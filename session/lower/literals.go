@@ -120,7 +120,7 @@ func (f *function) fillSequence(target operand, e *ast.CompositeLit) {
 		table = reflect.MakeSlice(f.shape(sliceType), length, length)
 		s, whole := machine.Slices{Type: table.Type()}, target
 		if is[*types.Array](target.typ) {
-			whole = f.helper(machine.SliceAt, sliceType, f.address(target), integer(length))
+			whole = f.helper(s.At, sliceType, f.address(target), integer(length))
 		}
 		f.helper(s.Copy, intType, whole, f.fixedValue(table, sliceType))
 	}

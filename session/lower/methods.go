@@ -2,10 +2,12 @@ package lower
 
 import (
 	"go/types"
+	"reflect"
 	"slices"
 
 	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/forge"
+	"github.com/ripple-hpc/ripple/session/machine"
 )
 
 // methodSet returns the methods of a pointer to t that anything could call.
@@ -47,9 +49,12 @@ func (l *Linker) methodTable(t types.Type, methods []*types.Selection) []forge.M
 // entry returns the entry point of a method for one form of its receiver.
 func (l *Linker) entry(receiver types.Type, method *types.Func) forge.Entry {
 	var target *slot
-	if types.Identical(receiver, method.Signature().Recv().Type()) {
+	switch declared := method.Signature().Recv().Type(); {
+	case types.Identical(receiver, declared):
 		target = l.methodSlot(method)
-	} else {
+	case types.Identical(receiver, types.NewPointer(declared)):
+		target = l.throughPointer(method)
+	default:
 		adapter := l.newFunction(source{library: true}, nil, "")
 		adapter.forward(receiver, method)
 		target = &slot{forge.Closure(l.machine.Bind(adapter.finish(), nil))}
@@ -59,6 +64,23 @@ func (l *Linker) entry(receiver types.Type, method *types.Func) forge.Entry {
 		panic(err)
 	}
 	return entry
+}
+
+// throughPointer adapts a method of values to a pointer. Most calls through an interface go this way, so it is
+// not interpreted as the other adapters are.
+func (l *Linker) throughPointer(method *types.Func) *slot {
+	declared, results := method.Signature().Recv().Type(), cell.Parts(method.Signature().Results())
+	shape := func(receiver types.Type) reflect.Type {
+		return l.signatureShape(cell.Parts(withReceiver(receiver, method.Signature()).Params()), results)
+	}
+	target := l.methodSlot(method).as(shape(declared))
+	return &slot{forge.Closure(reflect.MakeFunc(shape(types.NewPointer(declared)), func(in []reflect.Value) []reflect.Value {
+		if in[0].IsNil() {
+			machine.FailNil()
+		}
+		in[0] = in[0].Elem()
+		return forge.Body(target)(in)
+	}))}
 }
 
 func (l *Linker) methodSlot(method *types.Func) *slot {

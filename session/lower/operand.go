@@ -19,6 +19,7 @@ type operand struct {
 	kind    operandKind
 	pointer string         // for one in memory, a pointer to it, if there is one at hand
 	global  bool           // that pointer is a slot, and not a local
+	find    func() operand // its address, where yaegi cannot take that
 	value   constant.Value // for a constant of the source
 	inverse string         // for a comparison, its negation, if that is a comparison too
 }
@@ -105,6 +106,9 @@ func (f *function) reusable(o operand) operand {
 
 func (f *function) address(o operand) operand {
 	t := types.NewPointer(o.typ)
+	if o.find != nil {
+		return o.find()
+	}
 	if o.pointer != "" && !o.global {
 		return operand{text: o.pointer, typ: t, kind: variable}
 	}

@@ -37,7 +37,7 @@ func (f *function) shiftCountOr(op token.Token, e ast.Expr) operand {
 	if value == nil || op != token.SHL && op != token.SHR {
 		return f.expr(e)
 	}
-	if constant.Compare(value, token.GTR, constant.MakeInt64(64)) {
+	if value = constant.ToInt(value); constant.Compare(value, token.GTR, constant.MakeInt64(64)) {
 		value = constant.MakeInt64(64)
 	}
 	return f.constant(value, types.Typ[types.Uint])

@@ -5,6 +5,7 @@ import (
 	"io"
 	"reflect"
 	"sync"
+	"unsafe"
 
 	"github.com/traefik/yaegi/interp"
 
@@ -21,6 +22,8 @@ type Function struct {
 	// Source declares func F in package main. It takes all of its other names from Symbols, by a dot import of "h".
 	Source  string
 	Symbols map[string]reflect.Value
+	// Variables are the session's variables that it uses. One whose declaration was never reached has no storage.
+	Variables []Variable
 	// Type is the signature that callers see.
 	Type reflect.Type
 	// Defers says that it has a defer statement.
@@ -31,6 +34,12 @@ type Function struct {
 	once sync.Once
 	body func([]reflect.Value) []reflect.Value
 	err  error
+}
+
+// A Variable is a name, and where to find the pointer to its value.
+type Variable struct {
+	Name    string
+	Storage *unsafe.Pointer
 }
 
 // compile gives the function a yaegi of its own. Nothing then piles up over a session: a function that is
@@ -102,6 +111,12 @@ func (th *Thread) call(f *Function, bound, in []reflect.Value) (out []reflect.Va
 	if th.goroutine.StackInUse() > maxStack {
 		th.abort(&Failure{Kind: Fatal, Message: fmt.Sprintf(
 			"stack overflow: calls are nested %d deep; check that the recursion ends, or write it as a loop", th.depth())})
+	}
+	for _, v := range f.Variables {
+		if *v.Storage == nil {
+			th.abort(&Failure{Kind: Fatal, Message: fmt.Sprintf(
+				"%s has no value, since its cell ended before declaring it, and %s uses it; run that cell again", v.Name, f.Name)})
+		}
 	}
 	if f.once.Do(f.compile); f.err != nil {
 		th.abort(&Failure{Kind: Internal, Message: f.err.Error(), Value: fmt.Errorf("%w in\n%s", f.err, f.Source)})
@@ -182,7 +197,11 @@ func (frame *Frame) Defer(call func()) { frame.deferred = append(frame.deferred,
 
 // Recover is the built-in function.
 func (th *Thread) Recover() any {
-	deferrer := th.top.opaque().caller.opaque()
+	asker := th.top.opaque()
+	if asker.panic != nil { // "defer recover()" counts as a call by the function, unless that is panicking
+		return nil
+	}
+	deferrer := asker.caller.opaque()
 	if deferrer == nil || !deferrer.deferring || deferrer.panic == nil || deferrer.panic.stops() {
 		return nil
 	}

@@ -51,6 +51,8 @@ func (m *Machine) makeOverrides(path string) map[string]any {
 		return m.flagOverrides()
 	case "sync":
 		return m.syncOverrides()
+	case "runtime":
+		return map[string]any{"Breakpoint": func() { Fail("breakpoint") }}
 	case "syscall":
 		return map[string]any{"Exit": m.osExit}
 	case "time":

@@ -105,9 +105,10 @@ func (s Slice) Array(length int) unsafe.Pointer {
 // Element returns the address of an element whose index has been checked.
 func (s Slice) Element(i, size int) unsafe.Pointer { return unsafe.Add(s.data, i*size) }
 
-// SliceAt is unsafe.Slice.
-func SliceAt(data unsafe.Pointer, length int) Slice {
-	if length < 0 {
+// At is unsafe.Slice.
+func (t Slices) At(data unsafe.Pointer, length int) Slice {
+	size := t.Type.Elem().Size()
+	if !addressable(length, size) || data != nil && uintptr(length)*size > -uintptr(data) {
 		Fail("unsafe.Slice: len out of range")
 	}
 	if data == nil && length > 0 {

@@ -3,6 +3,8 @@ package machine
 import (
 	"sync"
 	"time"
+
+	"github.com/ripple-hpc/ripple/session/forge"
 )
 
 // await waits for ready, unless the caller is told to stop first.
@@ -48,24 +50,58 @@ func (m *Machine) lock(try func() bool, lock, unlock func()) {
 	}
 }
 
-// unlock makes a panic of unlocking what is not locked, which Go treats as fatal.
-func unlock(try func() bool, undo, unlock func()) {
-	if try() {
-		undo()
+// mustBeLocked makes a panic of unlocking what is not locked, which Go treats as fatal.
+func mustBeLocked(locked bool) {
+	if !locked {
 		panic(runtimeError("sync: unlock of unlocked mutex"))
 	}
-	unlock()
+}
+
+// checkLocked looks at the two kinds of lock that package sync has.
+func checkLocked(l sync.Locker) {
+	switch l := l.(type) {
+	case *sync.Mutex:
+		if l.TryLock() {
+			l.Unlock()
+			mustBeLocked(false)
+		}
+	case *sync.RWMutex:
+		_, writer := forge.Holders(l)
+		mustBeLocked(writer)
+	}
+}
+
+func unlock(l sync.Locker) {
+	checkLocked(l)
+	l.Unlock()
 }
 
 func (m *Machine) syncOverrides() map[string]any {
+	lock := func(l sync.Locker) {
+		switch l := l.(type) {
+		case *sync.Mutex:
+			m.lock(l.TryLock, l.Lock, l.Unlock)
+		case *sync.RWMutex:
+			m.lock(l.TryLock, l.Lock, l.Unlock)
+		default:
+			l.Lock()
+		}
+	}
 	return map[string]any{
-		"Mutex.Lock":      func(l *sync.Mutex) { m.lock(l.TryLock, l.Lock, l.Unlock) },
-		"RWMutex.Lock":    func(l *sync.RWMutex) { m.lock(l.TryLock, l.Lock, l.Unlock) },
-		"RWMutex.RLock":   func(l *sync.RWMutex) { m.lock(l.TryRLock, l.RLock, l.RUnlock) },
-		"Mutex.Unlock":    func(l *sync.Mutex) { unlock(l.TryLock, l.Unlock, l.Unlock) },
-		"RWMutex.Unlock":  func(l *sync.RWMutex) { unlock(l.TryRLock, l.RUnlock, l.Unlock) },
-		"RWMutex.RUnlock": func(l *sync.RWMutex) { unlock(l.TryLock, l.Unlock, l.RUnlock) },
-		"WaitGroup.Go":    func(wg *sync.WaitGroup, f func()) { wg.Go(m.asGoroutine(f)) },
+		"Locker.Lock":    lock,
+		"Mutex.Lock":     func(l *sync.Mutex) { lock(l) },
+		"RWMutex.Lock":   func(l *sync.RWMutex) { lock(l) },
+		"RWMutex.RLock":  func(l *sync.RWMutex) { m.lock(l.TryRLock, l.RLock, l.RUnlock) },
+		"Locker.Unlock":  unlock,
+		"Mutex.Unlock":   func(l *sync.Mutex) { unlock(l) },
+		"RWMutex.Unlock": func(l *sync.RWMutex) { unlock(l) },
+		"RWMutex.RUnlock": func(l *sync.RWMutex) {
+			readers, _ := forge.Holders(l)
+			mustBeLocked(readers > 0)
+			l.RUnlock()
+		},
+		"Cond.Wait":    func(c *sync.Cond) { checkLocked(c.L); c.Wait() },
+		"WaitGroup.Go": func(wg *sync.WaitGroup, f func()) { wg.Go(m.asGoroutine(f)) },
 		"WaitGroup.Wait": func(wg *sync.WaitGroup) {
 			// Wait panics if the group is reused too early. The panic belongs to the caller, if it is still there.
 			outcome, done := any(nil), make(chan struct{})
