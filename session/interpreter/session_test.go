@@ -142,6 +142,17 @@ func TestPanicShowsCallingLines(t *testing.T) {
 	}
 }
 
+func TestRecoverAcrossCalls(t *testing.T) {
+	n := open(t, Config{})
+	n.want(`var trail []any
+		func note(v any) { trail = append(trail, v) }
+		func down(n int) (int, []int) { if n == 0 { panic("bottom") }; defer note(n); down(n - 1); note("never"); return 1, nil }
+		func guard() (r any) { defer func() { r = recover() }(); defer down(1); down(2); return "never" }
+		func all(yield func() bool) { yield(); note("never") }
+		func ranging() (r any) { defer func() { r = recover() }(); for range all { down(0) }; return }
+		fmt.Sprintln(guard(), ranging(), trail)`, "bottom bottom [1 2 1]\n")
+}
+
 func TestFailedCellKeepsWhatItDidNotReach(t *testing.T) {
 	n := open(t, Config{})
 	n.run("a, b := 1, 2\nfunc fail() int { panic(0) }")

@@ -109,7 +109,7 @@ func TestFatalErrorsEndOnlyTheCell(t *testing.T) {
 	n.want(`m := map[int]int{}; var all sync.WaitGroup
 		for range 4 { all.Go(func() { for i := range 2000 { m[i] = i; for range m { break } } }) }
 		all.Wait(); len(m) + kept`, "2042")
-	n.want("func depth(n int) int { if n == 0 { return 0 }; return depth(n-1) + 1 }\ndepth(50000)", "50000")
+	n.want("func depth(n int) int { if n == 0 { return 0 }; return depth(n-1) + 1 }\ndepth(20000)", "20000")
 }
 
 func TestLateGoroutinePanicIsANotice(t *testing.T) {

@@ -164,7 +164,7 @@ func (f *function) invoke(c callee, args []operand) []operand {
 	results := cell.Parts(c.signature.Results())
 	if c.slot != nil {
 		shape := f.signatureShape(each(args, func(o operand) types.Type { return o.typ }), results)
-		return f.emitCall(f.symbol("G", c.slot.as(shape))+argumentList(args), results)
+		return f.callDirectly(f.symbol("G", c.slot.as(shape))+argumentList(args), results)
 	}
 	var call string
 	if c.compiled.IsValid() {
@@ -186,6 +186,20 @@ func (f *function) invoke(c callee, args []operand) []operand {
 		f.emit("th.Patient = false")
 	}
 	f.poll()
+	return values
+}
+
+// callDirectly writes a call of a lowered function, whose panic comes back as machine.Thread.Leaving.
+func (f *function) callDirectly(call string, results []types.Type) []operand {
+	if f.locate(f.pos) == "" {
+		return f.emitCall(call, results)
+	}
+	f.pos = -f.pos
+	values := f.emitCall(call, results)
+	if f.pos = -f.pos; f.unwinding == 0 {
+		f.unwinding = f.newLabel()
+	}
+	f.jumpOn("th.Leaving", f.unwinding)
 	return values
 }
 

@@ -32,7 +32,8 @@ type code struct {
 	typeNames    map[reflect.Type]string
 	free         map[reflect.Type][]string // temporaries
 	held         []temporary
-	located      bool // it keeps its position in the variable at
+	unwinding    label // of the return that passes a panic on
+	located      bool  // it keeps its position in the variable at
 }
 
 type temporary struct {
@@ -46,6 +47,10 @@ func newCode() code {
 
 func (c *code) emit(format string, args ...any) {
 	c.instructions = append(c.instructions, instruction{statement: fmt.Sprintf(format, args...)})
+}
+
+func (c *code) emitReturn(variables []string) {
+	c.instructions = append(c.instructions, instruction{statement: "return " + strings.Join(variables, ", "), leaves: true})
 }
 
 func (c *code) newLabel() label {
@@ -88,14 +93,17 @@ func (c *code) declareLocal(typeName string) string {
 
 // temp returns a variable that is the caller's until the end of the current scope.
 func (f *function) temp(t types.Type) operand {
-	shape, name := f.shape(t), ""
+	return operand{text: f.take(f.shape(t)), typ: t, kind: variable}
+}
+
+func (f *function) take(shape reflect.Type) (name string) {
 	if free := f.free[shape]; len(free) > 0 {
 		name, f.free[shape] = free[len(free)-1], free[:len(free)-1]
 	} else {
 		name = f.newLocal(shape)
 	}
 	f.held = append(f.held, temporary{name, shape})
-	return operand{text: name, typ: t, kind: variable}
+	return name
 }
 
 // scope returns a function that gives back the temporaries taken from now on.
@@ -122,6 +130,21 @@ func (f *function) locate(pos token.Pos) string {
 func (f *function) guard(condition string, fn any, args ...operand) {
 	call := f.locate(f.pos) + f.callText(reflect.ValueOf(fn), nil, args)
 	f.instructions = append(f.instructions, instruction{condition: condition, statement: call})
+}
+
+// addUnwinding adds the return for callDirectly. What it returns does not matter.
+func (f *function) addUnwinding() {
+	if f.unwinding == 0 {
+		return
+	}
+	f.place(f.unwinding)
+	var results []string
+	for shape := range f.out.Type.Outs() {
+		if !f.out.Defers {
+			results = append(results, f.take(shape))
+		}
+	}
+	f.emitReturn(results)
 }
 
 // tidyLabels leaves one label at each place that is jumped to, and no code that cannot be reached.

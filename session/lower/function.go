@@ -52,6 +52,7 @@ var functionPasses = []struct {
 	name string
 	run  func(*function)
 }{
+	{"unwinding", (*function).addUnwinding},
 	{"labels", (*function).tidyLabels},
 	{"print", (*function).print},
 }
@@ -84,8 +85,7 @@ func (f *function) begin(signature *types.Signature) []operand {
 
 // leave returns values that already have the types of the results.
 func (f *function) leave(values []operand) {
-	texts := each(values, func(v operand) string { return f.inVariable(v).text })
-	f.instructions = append(f.instructions, instruction{statement: "return " + strings.Join(texts, ", "), leaves: true})
+	f.emitReturn(each(values, func(v operand) string { return f.inVariable(v).text }))
 }
 
 func (l *Linker) lowerDecl(s source, subst *substitution) reflect.Value {

@@ -49,7 +49,7 @@ func (th *Thread) trace() []Call {
 	for frame := th.top; frame != nil && len(calls) < maxTrace; frame, at = frame.caller, frame.callerAt {
 		passesOn := frame.function.Transparent && len(calls) > 0 && frame.caller != nil
 		if at != nil && *at != 0 && !passesOn {
-			calls = append(calls, Call{frame.function.Name, token.Pos(*at)})
+			calls = append(calls, Call{frame.function.Name, token.Pos(max(*at, -*at))})
 		}
 	}
 	return calls

@@ -72,9 +72,7 @@ func (m *Machine) Bind(f *Function, bound []reflect.Value) reflect.Value {
 // callBack serves a call on a goroutine that compiled code has started. A panic there would end the process, so it
 // fails the cell instead, and the compiled caller gets zeros.
 func (m *Machine) callBack(f *Function, bound, in []reflect.Value) (out []reflect.Value) {
-	for t := range f.Type.Outs() {
-		out = append(out, reflect.Zero(t))
-	}
+	out = f.zeros()
 	th := m.jobOfCaller().newThread(m)
 	th.serve(func() { out = th.call(f, bound, in) })
 	return out
@@ -90,9 +88,24 @@ func (m *Machine) jobOfCaller() *job {
 	return m.background
 }
 
-// maxStack is the stack that one goroutine may use. Stacks grow by doubling, so this stays clear of the run time's
-// own limit of 1 GB, which is fatal.
-const maxStack = 240 << 20
+// A goroutine's stack grows by doubling, and going past 1 GB is fatal. Each doubling from firstStackCheck on is
+// checked while a sixteenth of the stack is still free.
+const (
+	firstStackCheck = 16 << 20
+	maxStack        = 512 << 20
+)
+
+func (th *Thread) checkStack() {
+	size := firstStackCheck << th.doublings
+	if int(th.goroutine.StackInUse()) < size-size/16 {
+		return
+	}
+	if size >= maxStack || Fits(2*size) != nil {
+		th.abort(&Failure{Kind: Fatal, Message: fmt.Sprintf(
+			"stack overflow: calls are nested %d deep; check that the recursion ends, or write it as a loop", th.depth())})
+	}
+	th.doublings++
+}
 
 // A Frame is one call of a Function.
 type Frame struct {
@@ -108,10 +121,7 @@ func (th *Thread) call(f *Function, bound, in []reflect.Value) (out []reflect.Va
 	if th.Stop {
 		th.Poll()
 	}
-	if th.goroutine.StackInUse() > maxStack {
-		th.abort(&Failure{Kind: Fatal, Message: fmt.Sprintf(
-			"stack overflow: calls are nested %d deep; check that the recursion ends, or write it as a loop", th.depth())})
-	}
+	th.checkStack()
 	for _, v := range f.Variables {
 		if *v.Storage == nil {
 			th.abort(&Failure{Kind: Fatal, Message: fmt.Sprintf(
@@ -134,15 +144,29 @@ func (th *Thread) call(f *Function, bound, in []reflect.Value) (out []reflect.Va
 	frame := &Frame{function: f, caller: th.top, callerAt: th.At}
 	th.top, th.At = frame, nil
 	frame.attempt(th, func() { out = f.body(args) })
+	if th.Leaving {
+		th.Leaving, frame.panic, th.unwinding = false, th.unwinding, nil
+	}
 	if f.Defers {
 		frame.runDeferred(th)
 		out = results
 	}
 	th.top, th.At = frame.caller, frame.callerAt
-	if frame.panic != nil {
+	if frame.panic == nil {
+		return out
+	}
+	th.unwinding, frame.panic.reached = frame.panic, frame.caller
+	if direct := th.At != nil && *th.At < 0 && !frame.caller.deferring; !direct {
 		// Panicking afresh, and not from a deferred call, keeps unwinding linear in the depth.
-		th.unwinding, frame.panic.reached = frame.panic, frame.caller
 		Panic(frame.panic.value)
+	}
+	th.Leaving = true
+	return f.zeros()
+}
+
+func (f *Function) zeros() (out []reflect.Value) {
+	for t := range f.Type.Outs() {
+		out = append(out, reflect.Zero(t))
 	}
 	return out
 }

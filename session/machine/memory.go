@@ -22,7 +22,9 @@ func Fits(bytes int) error {
 	if bytes < largeRequest || bytes <= available()-headroom {
 		return nil
 	}
-	debug.FreeOSMemory()
+	if bytes < hardware.System().Memory() {
+		debug.FreeOSMemory()
+	}
 	if free := available() - headroom; bytes > free {
 		return runtimeError(fmt.Sprintf("out of memory: this needs %.3g GB and %.3g GB is free; use a smaller size",
 			float64(bytes)/1e9, float64(max(free, 0))/1e9))

@@ -90,7 +90,11 @@ type Thread struct {
 	Stop bool
 	// Patient is set during a call that heeds the cell's context by itself, and must not be left running.
 	Patient bool
-	// At points at the position that the innermost function has reached.
+	// Leaving tells a function that the one that it has called is panicking, and that it must return at once.
+	// That is many times faster than a panic through yaegi.
+	Leaving bool
+	// At points at the position that the innermost function has reached. That is negated during a direct call of
+	// a lowered function, after which Leaving is tested.
 	At *int
 
 	machine   *Machine
@@ -98,6 +102,7 @@ type Thread struct {
 	goroutine *forge.Goroutine
 	top       *Frame
 	unwinding *panicking // the panic that the last function to end passed on
+	doublings int        // of the stack, beyond firstStackCheck
 	cleaning  int        // how many deferred calls are in progress
 	stoppedAt time.Time
 	exiting   bool // deferred calls are skipped, as os.Exit skips them
