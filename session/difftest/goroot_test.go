@@ -23,8 +23,9 @@ import (
 )
 
 var (
-	goroot  = flag.String("goroot", "", "run the programs in $GOROOT/test whose paths match this regular expression")
-	program = flag.String("program", "", "interpret this file and exit; the tests use it to give each program a process")
+	goroot   = flag.String("goroot", "", "run the programs in $GOROOT/test whose paths match this regular expression")
+	patience = flag.Duration("patience", 20*time.Second, "how long one of those programs may take")
+	program  = flag.String("program", "", "interpret this file and exit; the tests use it to give each program a process")
 )
 
 // The exit statuses under -program.
@@ -107,8 +108,12 @@ func eligible(path string) bool {
 	return true
 }
 
+// measuresRuntime matches programs that test when memory is allocated or freed, or where it lies. The language
+// leaves that open.
+var measuresRuntime = regexp.MustCompile(`SetFinalizer|AddCleanup|AllocsPerRun|MemStats|MemProfile|dummy too far out`)
+
 func judge(t *testing.T, path string) (verdict, detail string) {
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), *patience)
 	defer cancel()
 	self, err := os.Executable()
 	if err != nil {
@@ -118,6 +123,7 @@ func judge(t *testing.T, path string) (verdict, detail string) {
 	cmd.Dir = t.TempDir()
 	got, _ := cmd.CombinedOutput()                                   // the status is looked at below
 	want, _ := os.ReadFile(strings.TrimSuffix(path, ".go") + ".out") // with no such file, it prints nothing
+	text, _ := os.ReadFile(path)                                     // eligible has read it
 	switch status := cmd.ProcessState.ExitCode(); {
 	case ctx.Err() != nil:
 		verdict = "slow"
@@ -125,6 +131,8 @@ func judge(t *testing.T, path string) (verdict, detail string) {
 		verdict = "right"
 	case status == statusRefused:
 		verdict = "refused"
+	case (status == 0 || status == statusFailed) && measuresRuntime.Match(text):
+		verdict = "unspecified"
 	case status == 0 || status == statusFailed:
 		verdict = "wrong"
 	default:

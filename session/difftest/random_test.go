@@ -51,7 +51,7 @@ func compileAndRun(t *testing.T, source string) string {
 	cmd.Dir = dir
 	out, err := cmd.CombinedOutput()
 	if err != nil {
-		t.Fatalf("the generated program is not valid: %v\n%.2000s", err, out[max(len(out)-2000, 0):])
+		t.Fatalf("the program is not valid: %v\n%.2000s", err, out[max(len(out)-2000, 0):])
 	}
 	return string(out)
 }
@@ -73,6 +73,24 @@ func TestRandomPrograms(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// TestWrittenPrograms covers what the generator leaves out, which is mostly the library.
+func TestWrittenPrograms(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/*.go")
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got bytes.Buffer
+		if err, want := interpret(t.Context(), &got, string(text)), compileAndRun(t, string(text)); err != nil || got.String() != want {
+			t.Errorf("%s: %v\n%s", path, err, firstDifference(got.String(), want))
+		}
+	}
+	if len(paths) == 0 {
+		t.Error("there are no programs")
 	}
 }
 

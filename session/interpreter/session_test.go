@@ -270,3 +270,32 @@ func TestProbe(t *testing.T) {
 	}
 	n.want("Area(2) + int(albedo*10)", "5")
 }
+
+func TestGonum(t *testing.T) {
+	n := open(t, Config{})
+	n.run(`import ("gonum.org/v1/gonum/mat"; "gonum.org/v1/gonum/stat"; "gonum.org/v1/gonum/floats"
+		"gonum.org/v1/gonum/dsp/fourier"; "gonum.org/v1/gonum/optimize"
+		"gonum.org/v1/plot"; "gonum.org/v1/plot/plotter"; "gonum.org/v1/plot/plotutil"; "gonum.org/v1/plot/palette"
+		"gonum.org/v1/plot/vg"; "gonum.org/v1/plot/vg/draw")
+		type second int // the second difference, with no storage
+		func (s second) Dims() (int, int) { return int(s), int(s) }
+		func (s second) T() mat.Matrix { return s }
+		func (s second) At(i, j int) float64 { return map[int]float64{-1: -1, 0: 2, 1: -1}[i-j] }
+		func (s second) X(i int) float64 { return float64(i) }
+		func (s second) Y(j int) float64 { return float64(j) }
+		func (s second) Z(i, j int) float64 { return s.At(i, j) }`)
+	n.want("var x mat.VecDense\nx.SolveVec(second(3), mat.NewVecDense(3, []float64{1, 0, 1}))\n"+
+		"fmt.Sprintf(`%.3f %.3f`, x.RawVector().Data, mat.Det(second(3)))", "[1.000 1.000 1.000] 4.000")
+	n.want("v := floats.Span(make([]float64, 4), 0, 3)\nfmt.Sprint(stat.Mean(v, nil), fourier.NewFFT(4).Coefficients(nil, v))",
+		"1.5 [(6+0i) (-2+2i) (-2+0i)]")
+	n.want(`r, err := optimize.Minimize(optimize.Problem{Func: func(x []float64) float64 { return (x[0]-2)*(x[0]-2) }}, []float64{0}, nil, nil)
+		fmt.Sprintf("%.3f %v", r.X, err)`, "[2.000] <nil>")
+	n.want(`p := plot.New()
+		p.Title.Text, p.X.Label.TextStyle.Font.Size = "mine", 2*vg.Millimeter
+		dots, _ := plotter.NewScatter(plotter.XYs{{X: 1, Y: 2}})
+		dots.Shape, dots.Color = draw.CrossGlyph{}, plotutil.Color(1)
+		p.Add(plotter.NewHeatMap(second(3), palette.Heat(4, 1)), plotter.NewFunction(math.Sin), dots)
+		var svg strings.Builder
+		w, _ := p.WriterTo(100, 100, "svg"); w.WriteTo(&svg)
+		strings.Contains(svg.String(), "mine")`, "true")
+}
