@@ -26,7 +26,6 @@ type Limited struct {
 	stream               Stream
 	lostText, lostShows  int
 	tail                 []byte
-	cleared              bool
 }
 
 // Limit returns sink with the limits of one cell. Call Finish when the cell ends.
@@ -92,10 +91,7 @@ func (l *Limited) Result(d display.Data) {
 func (l *Limited) Clear() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.cleared || l.text+l.outputs > 0 { // a loop of nothing but clears is a flood too
-		l.Sink.Clear()
-	}
-	l.cleared = true
+	l.Sink.Clear()
 	l.text, l.shown, l.outputs, l.lostText, l.lostShows, l.tail = 0, 0, 0, 0, 0, nil
 }
 

@@ -74,7 +74,7 @@ func Serve(ctx context.Context, s *session.Session, config Config) error {
 		Config: config, session: s, codec: codec, stop: stop, interrupt: func() {},
 		waiting: make(chan *request, maxWaiting), inputs: make(chan *request, 16),
 	}
-	k.output = &output{publish: k.publish}
+	k.output = &output{publish: k.publish, updates: map[string]*item{}}
 	defer k.closeSockets()
 	ports := []int{c.Shell, c.Control, c.Stdin, c.IOPub, c.Heartbeat}
 	for i, socket := range k.sockets() {

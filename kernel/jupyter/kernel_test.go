@@ -6,10 +6,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-zeromq/zmq4"
 
 	"github.com/ripple-hpc/ripple/kernel/jupyter/zmtp"
+	"github.com/ripple-hpc/ripple/session"
+	"github.com/ripple-hpc/ripple/viz/display"
 )
 
 func TestOutputKeepsItsOrder(t *testing.T) {
@@ -212,6 +215,27 @@ func TestFloodEndsInANotice(t *testing.T) {
 	got := strings.Join(c.outputs(c.send(c.shell, "execute_request", object{"code": code})), "")
 	if len(got) > 3<<20 || !strings.Contains(got, "bytes left out") || !strings.HasSuffix(got, "the end\n") {
 		t.Errorf("got %d bytes, ending %q", len(got), got[max(len(got)-200, 0):])
+	}
+}
+
+func TestFramesThatNobodyCouldSeeAreLeftOut(t *testing.T) {
+	var got []string
+	o := &output{updates: map[string]*item{}, publish: func(_ *request, kind string, content object) {
+		got = append(got, fmt.Sprint(kind, " ", content["text"], content["data"]))
+	}}
+	o.timer = time.NewTimer(time.Hour) // so that only flush publishes
+	o.Print(session.Stdout, []byte("before"))
+	for i := range 3 {
+		o.Clear()
+		o.Print(session.Stdout, fmt.Append(nil, i))
+		o.Update(display.Text(fmt.Sprint(i)).WithID("elsewhere"))
+	}
+	o.Clear()
+	o.Print(session.Stdout, []byte("last"))
+	o.flush()
+	want := "stream before<nil>; clear_output <nil> <nil>; update_display_data <nil> map[text/plain:2]; stream last<nil>"
+	if strings.Join(got, "; ") != want {
+		t.Errorf("got %q", got)
 	}
 }
 

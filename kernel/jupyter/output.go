@@ -2,6 +2,7 @@ package jupyter
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -11,20 +12,28 @@ import (
 	"github.com/ripple-hpc/ripple/viz/display"
 )
 
-// gatherTime is how long text and updates wait for more of their kind. It keeps a tight loop well
-// under the 1,000 messages a second at which Jupyter's server starts to discard output.
+// gatherTime is how long output waits for more. It keeps a tight loop of prints, updates or clears
+// well under the 1,000 messages a second at which Jupyter's server starts to discard output.
 const gatherTime = 20 * time.Millisecond
 
 // output publishes what cells print and show, in order, under the latest cell's request.
 type output struct {
 	publish func(parent *request, kind string, content object)
 
-	mu      sync.Mutex
-	parent  *request
-	stream  string
+	mu       sync.Mutex
+	parent   *request
+	gathered []*item
+	updates  map[string]*item // among the gathered, by display ID
+	cleared  int              // the length of gathered just after its clear, or zero
+	timer    *time.Timer      // set while something is gathered
+}
+
+// An item is a message to come. One with no kind has been overtaken by a later one.
+type item struct {
+	kind    string
+	content object
+	stream  string // for kind "stream", with text
 	text    []byte
-	updates map[string]display.Data // the newest for each ID
-	timer   *time.Timer             // set while something is gathered
 }
 
 func (o *output) begin(parent *request) {
@@ -37,42 +46,58 @@ func (o *output) begin(parent *request) {
 func (o *output) Print(stream session.Stream, text []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if name := notebook.StreamName(stream); name != o.stream {
-		o.publishText(true)
-		o.stream = name
+	if name := notebook.StreamName(stream); len(o.gathered) == 0 || o.last().stream != name {
+		o.gather(&item{kind: "stream", stream: name})
 	}
-	o.text = append(o.text, text...)
+	o.last().text = append(o.last().text, text...)
 	o.schedule()
 }
 
 func (o *output) Show(d display.Data) { o.send("display_data", identified(d)) }
 
 func (o *output) Update(d display.Data) {
+	update := &item{kind: "update_display_data", content: identified(d)}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.updates == nil {
-		o.updates = map[string]display.Data{}
+	if earlier, ok := o.updates[d.ID]; ok {
+		*earlier = item{}
 	}
-	o.updates[d.ID] = d
-	o.schedule()
+	o.updates[d.ID] = update
+	o.gather(update)
+}
+
+// Clear asks the client to wait for the next output, so that an animation does not flicker.
+func (o *output) Clear() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.cleared == 0 {
+		o.gather(&item{kind: "clear_output", content: object{"wait": true}})
+	} else { // nobody would see what came between the two, but an update may be for another cell
+		between := slices.DeleteFunc(o.gathered[o.cleared:], func(it *item) bool { return it.kind != "update_display_data" })
+		o.gathered = o.gathered[:o.cleared+len(between)]
+	}
+	o.cleared = len(o.gathered)
 }
 
 func (o *output) Wants(mime string) bool { return notebook.Wants(mime) }
 
-// Clear waits for the next output, so that an animation does not flicker.
-func (o *output) Clear() { o.send("clear_output", object{"wait": true}) }
-
 func (o *output) send(kind string, content object) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.publishGathered(true)
-	o.publish(o.parent, kind, content)
+	o.gather(&item{kind: kind, content: content})
 }
 
 func (o *output) flush() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.publishGathered(true)
+}
+
+func (o *output) last() *item { return o.gathered[len(o.gathered)-1] }
+
+func (o *output) gather(it *item) {
+	o.gathered = append(o.gathered, it)
+	o.schedule()
 }
 
 func (o *output) schedule() {
@@ -85,30 +110,40 @@ func (o *output) schedule() {
 	}
 }
 
+// publishGathered sends what has been gathered. Unless all is set, it keeps back a character that is cut short.
 func (o *output) publishGathered(all bool) {
 	if o.timer != nil {
 		o.timer.Stop()
 		o.timer = nil
 	}
-	o.publishText(all)
-	for _, d := range o.updates {
-		o.publish(o.parent, "update_display_data", identified(d))
-	}
-	o.updates = nil
-}
-
-// publishText sends the gathered text. Unless all is set, it keeps back a character that is cut short.
-func (o *output) publishText(all bool) {
-	end := len(o.text)
-	for start := max(end-utf8.UTFMax+1, 0); !all && start < end; start++ {
-		if !utf8.FullRune(o.text[start:]) {
-			end = start
+	var kept []*item
+	if !all && len(o.gathered) > 0 {
+		last := o.last()
+		if end := wholeCharacters(last.text); end < len(last.text) {
+			kept = append(kept, &item{kind: last.kind, stream: last.stream, text: slices.Clone(last.text[end:])})
+			last.text = last.text[:end]
 		}
 	}
-	if end > 0 {
-		o.publish(o.parent, "stream", object{"name": o.stream, "text": string(o.text[:end])})
-		o.text = append([]byte(nil), o.text[end:]...)
+	for _, it := range o.gathered {
+		if len(it.text) > 0 {
+			it.content = object{"name": it.stream, "text": string(it.text)}
+		}
+		if it.content != nil {
+			o.publish(o.parent, it.kind, it.content)
+		}
 	}
+	o.gathered, o.cleared = kept, 0
+	clear(o.updates)
+}
+
+// wholeCharacters returns the length of text, less a last character that is cut short.
+func wholeCharacters(text []byte) int {
+	for start := max(len(text)-utf8.UTFMax+1, 0); start < len(text); start++ {
+		if !utf8.FullRune(text[start:]) {
+			return start
+		}
+	}
+	return len(text)
 }
 
 func bundle(d display.Data) object {
