@@ -24,7 +24,7 @@ func (s *Session) help(_ context.Context, c call) error {
 	}
 	s.board.printf(Stdout, "%s", primer)
 	table := s.table()
-	fmt.Fprint(table, "?NAME\tExplain a name, such as ?NewGrid, ?u.Set, ?math.Erf or ?dsl.\n")
+	fmt.Fprint(table, "?NAME\tExplain a name, such as ?NewGrid, ?u.Set, ?math.Erf or ?strings.\n")
 	fmt.Fprint(table, "!COMMAND\tRun a shell command.\n")
 	for _, c := range commands() {
 		fmt.Fprintf(table, "%s\t%s\n", c.usage(), c.summary)

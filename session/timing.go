@@ -22,8 +22,8 @@ func (s *Session) time(ctx context.Context, c call) error {
 // timeit loops inside the interpreter, for long enough that checking the cell is a small part of the time.
 func (s *Session) timeit(ctx context.Context, c call) error {
 	const (
-		shortestRun = 0.1 // seconds
-		budget      = 5.0 // seconds, after which two runs are enough
+		shortestRun = 0.05 // seconds
+		budget      = 5.0  // seconds, after which two runs are enough
 		mostRuns    = 5
 	)
 	for _, part := range magic.Split(c.body.Text) {
@@ -48,8 +48,8 @@ func (s *Session) timeit(ctx context.Context, c call) error {
 		if err != nil {
 			return err
 		}
-		if len(runs) == 0 && seconds < shortestRun && loops < 1e9 {
-			loops *= 10
+		if seconds < shortestRun && loops < 1e9 { // earlier runs of this length were long only by chance
+			runs, loops = nil, 10*loops
 			continue
 		}
 		runs, spent = append(runs, seconds/float64(loops)), spent+seconds

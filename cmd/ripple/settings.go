@@ -21,7 +21,7 @@ import (
 // addRuntimeFlags gives a command the flags that runtimeConfig reads.
 func addRuntimeFlags(command *cobra.Command) {
 	flags := command.Flags()
-	flags.String("backend", "", "back end `NAME`: auto, go, openmp, omptarget, cuda or hip (default $RIPPLE_BACKEND, or auto)")
+	flags.String("backend", "", "back end `NAME`: auto, go or openmp (default $RIPPLE_BACKEND, or auto)")
 	flags.String("ranks", "", "use `N` ranks (default $RIPPLE_RANKS, or 1)")
 	flags.String("threads", "", "use `N` threads in each rank (default $RIPPLE_THREADS, or all cores)")
 }

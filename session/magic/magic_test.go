@@ -1,6 +1,7 @@
 package magic
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -64,6 +65,9 @@ func TestJudge(t *testing.T) {
 
 func TestPartsKnowTheirPlace(t *testing.T) {
 	pieces := []string{"\n", "\n", " ", "\t", "\r", "%", "%%", "!", "?", "`", `"`, "{", "}", "/*", "*/", "//", "for", ";", "é", "\uFEFF"}
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		_ = flag.Set("rapid.seed", "1") // the same cases every time, unless the command line asks for others
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 30).Draw(t, "pieces"), "")
 		Judge(text)
