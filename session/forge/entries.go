@@ -85,7 +85,7 @@ func executable(code []byte) ([]byte, error) {
 }
 
 // A Goroutine is the start of the run time's record of a goroutine. Its address identifies the goroutine while it lives.
-type Goroutine struct{ stackLow, stackHigh uintptr }
+type Goroutine struct{ _, stackHigh uintptr }
 
 var goroutineReader = sync.OnceValues(func() (func() *Goroutine, error) {
 	code := []byte{0x4c, 0x89, 0xf0, 0xc3} // mov rax, r14; ret

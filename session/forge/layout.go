@@ -48,14 +48,14 @@ type structType struct {
 }
 
 type structField struct {
-	name   *byte
-	typ    *header
-	offset uintptr
+	name *byte
+	_    *header // its type
+	_    uintptr // its offset
 }
 
 type interfaceType struct {
 	header
-	pkgPath *byte
+	_       *byte // the package of unexported methods that name none
 	methods []interfaceMethod
 }
 

@@ -4,7 +4,7 @@ import "cmp"
 
 func CmpLess[T cmp.Ordered](x, y T) bool { return x < y || isNaN(x) && !isNaN(y) }
 
-func isNaN[T comparable](x T) bool { return x != x } //nolint:gocritic,staticcheck // only a NaN differs from itself
+func isNaN[T comparable](x T) bool { return x != x } //nolint:gocritic // only a NaN differs from itself
 
 func CmpCompare[T cmp.Ordered](x, y T) int {
 	switch {

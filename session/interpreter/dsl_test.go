@@ -76,7 +76,7 @@ func TestHints(t *testing.T) {
 func TestDSLFailureHasTheUsersLine(t *testing.T) {
 	n := withGrid(t)
 	e := n.fails("func peek(i int) float64 {\n\treturn u.At(i)\n}\npeek(7)", Failed, `^c2:2:11: `)
-	if _, ok := errors.AsType[*dsl.Error](e); !ok || len(e.Frames) != 2 || e.Frames[1].Position.Line != 4 {
+	if _, ok := errors.AsType[*dsl.Error](&e); !ok || len(e.Frames) != 2 || e.Frames[1].Position.Line != 4 {
 		t.Errorf("got %#v", e)
 	}
 	n.fails("v := NewGrid(Shape(4)).X()\n1 + u * v", Failed, `^c3:2:7: `)

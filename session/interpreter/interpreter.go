@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/lower"
@@ -22,6 +23,8 @@ type Config struct {
 	Stdin          io.Reader
 	// Dir is where source packages are looked for.
 	Dir string
+	// Deadlock is how long a cell may wait for what cannot come, when nobody is there to interrupt it. Zero is for ever.
+	Deadlock time.Duration
 	// Bind replaces generated bindings, by import path and name. It can also make a function of a method of
 	// dsl.Runtime or viz.Studio.
 	Bind map[string]map[string]reflect.Value
@@ -53,7 +56,9 @@ type Interpreter struct {
 // New returns an Interpreter in which nothing is declared yet.
 func New(c Config) (*Interpreter, error) {
 	in := &Interpreter{session: cell.NewSession(c.Dir, c.Bind), started: map[*cell.Unit]bool{}}
-	m, err := machine.New(machine.Config{Stdout: c.Stdout, Stderr: c.Stderr, Stdin: c.Stdin, Describe: in.describe})
+	m, err := machine.New(machine.Config{
+		Stdout: c.Stdout, Stderr: c.Stderr, Stdin: c.Stdin, Describe: in.describe, Deadlock: c.Deadlock,
+	})
 	if err != nil {
 		return nil, err
 	}

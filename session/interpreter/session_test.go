@@ -13,7 +13,7 @@ import (
 )
 
 // fails runs a cell whose error must match a pattern.
-func (n *notebook) fails(cell string, kind Kind, pattern string) *Error {
+func (n *notebook) fails(cell string, kind Kind, pattern string) Error {
 	n.t.Helper()
 	_, err := n.try(cell)
 	e, ok := errors.AsType[*Error](err)
@@ -23,7 +23,7 @@ func (n *notebook) fails(cell string, kind Kind, pattern string) *Error {
 	if e.Kind != kind || !regexp.MustCompile(pattern).MatchString(e.Error()) {
 		n.t.Errorf("%s\ngave %s: %v (%v)\nwant %s: %s", cell, e.Kind, e, e.Cause, kind, pattern)
 	}
-	return e
+	return *e
 }
 
 // Each story is a list of cells, and then the value of the last.
@@ -70,6 +70,7 @@ func TestDeclaringAgain(t *testing.T) {
 		"a byte order mark and CRLF":        {"\ufeffx := `a\r\nb`\r\nfunc f() int {\r\n\treturn len(x)\r\n}\r\nf()\r\n", "3"},
 		"several values":                    {`strconv.Atoi("7")`, "7 <nil>"},
 		"a huge constant":                   {"1 << 70", "1180591620717411303424"},
+		"a huger one":                       {"1e400", "1e+400"},
 		"a long slice":                      {"make([]int, 5000)", "[0 0 0 … 0 0 0] (5000 elements)"},
 		"no value":                          {"x := 1\nfmt.Sprint(x)\n(fmt.Print())", ""},
 		"a timed expression":                {"x := []int{1}\nfor range 2 { x[0] + 1 }", ""},

@@ -10,12 +10,12 @@ import (
 )
 
 // interruptible returns a notebook in which calling runtime.Gosched interrupts the running cell a moment later.
-func interruptible(t *testing.T) (n *notebook, interrupt func(cell string) *Error) {
+func interruptible(t *testing.T) (n *notebook, interrupt func(cell string)) {
 	cancels := make(chan context.CancelFunc, 1)
 	n = open(t, Config{Bind: map[string]map[string]reflect.Value{
 		"runtime": {"Gosched": reflect.ValueOf(func() { time.AfterFunc(time.Millisecond, <-cancels) })},
 	}})
-	return n, func(cell string) *Error {
+	return n, func(cell string) {
 		t.Helper()
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
@@ -25,7 +25,6 @@ func interruptible(t *testing.T) (n *notebook, interrupt func(cell string) *Erro
 		if !ok || e.Kind != Interrupted || !errors.Is(err, context.Canceled) {
 			t.Fatalf("%s\ngave %v, want an interrupt", cell, err)
 		}
-		return e
 	}
 }
 
@@ -110,6 +109,13 @@ func TestFatalErrorsEndOnlyTheCell(t *testing.T) {
 		for range 4 { all.Go(func() { for i := range 2000 { m[i] = i; for range m { break } } }) }
 		all.Wait(); len(m) + kept`, "2042")
 	n.want("func depth(n int) int { if n == 0 { return 0 }; return depth(n-1) + 1 }\ndepth(20000)", "20000")
+}
+
+func TestDeadlockEndsAnUnattendedCell(t *testing.T) {
+	n := open(t, Config{Deadlock: 50 * time.Millisecond})
+	n.want("<-time.After(150 * time.Millisecond); c := make(chan int); go func() { time.Sleep(150 * time.Millisecond); c <- 1 }(); <-c", "1")
+	n.fails("var wg sync.WaitGroup\nwg.Go(func() { c <- 1 })\nwg.Wait()", Failed, "deadlock")
+	n.want("time.AfterFunc(150*time.Millisecond, func() { c <- 2 }); <-c", "2")
 }
 
 func TestLateGoroutinePanicIsANotice(t *testing.T) {

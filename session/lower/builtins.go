@@ -221,6 +221,7 @@ func (f *function) builtinUnsafe(name string, t types.Type, args []operand) oper
 	if len(args) > 1 {
 		args[1] = f.convertNumber(args[1], intType)
 	}
+	//nolint:gocritic // the functions of package unsafe are built in, and are no values
 	switch name {
 	case "Add":
 		return f.helper(addToPointer, t, args...)

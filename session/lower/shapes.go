@@ -54,7 +54,7 @@ func (l *Linker) shapeOf(t reflect.Type) reflect.Type {
 	if shape := l.shapes[t]; shape != nil {
 		return shape
 	}
-	if t.Kind() != reflect.Struct && !(t.Name() != "" && reaches(t, t, map[reflect.Type]bool{})) {
+	if recursive := t.Name() != "" && reaches(t, t, map[reflect.Type]bool{}); t.Kind() != reflect.Struct && !recursive {
 		shape := l.buildShape(t)
 		if l.shapes[t] == nil {
 			l.shapes[t] = shape

@@ -6,6 +6,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"math"
 	"slices"
 
 	"github.com/ripple-hpc/ripple/session/machine"
@@ -82,14 +83,24 @@ func (f *function) exprStatement(s *ast.ExprStmt) {
 		return
 	}
 	var values []operand
-	if tv := f.info.Types[s.X]; tv.Type == types.Typ[types.UntypedInt] && tv.Value != nil && constant.BitLen(tv.Value) > 63 {
-		values = []operand{f.constant(constant.MakeString(tv.Value.ExactString()), stringType)}
+	if tv := f.info.Types[s.X]; overflows(tv) {
+		values = []operand{f.constant(constant.MakeString(tv.Value.String()), stringType)}
 	} else if !tv.IsVoid() {
 		values = each(f.values(list, f.count(list)), f.simple)
 	}
 	if f.program != nil && s == f.program.unit.Result {
 		f.returnValues([]operand{f.pack(types.NewSlice(anyType), values)})
 	}
+}
+
+// overflows reports whether an expression is a constant that is too large for its default type.
+func overflows(tv types.TypeAndValue) bool {
+	if tv.Value == nil || !has(tv.Type, types.IsUntyped) || !has(tv.Type, types.IsInteger|types.IsFloat) {
+		return false
+	}
+	_, exact := constant.Int64Val(constant.ToInt(tv.Value))
+	rounded, _ := constant.Float64Val(tv.Value)
+	return math.IsInf(rounded, 0) || has(tv.Type, types.IsInteger) && !exact
 }
 
 func (f *function) declaration(decl *ast.GenDecl) {

@@ -3,6 +3,7 @@ package machine
 import (
 	"reflect"
 	"slices"
+	"time"
 )
 
 // MakeChan returns a func(size int) t.
@@ -38,7 +39,7 @@ type Case struct {
 // chosen case (-1 for none, unless it waits), whether a value was received, and a value for each receiving case.
 func Select(cases []Case, waits bool) reflect.Value {
 	in, out := typeList{threadType}, typeList{intType, boolType}
-	zeros, resultOf := make(values, 2), make([]int, len(cases))
+	zeros, resultOf := values{{}, {}}, make([]int, len(cases))
 	for i, c := range cases {
 		if in = append(in, c.Chan); c.Send {
 			in = append(in, c.Chan.Elem())
@@ -74,6 +75,9 @@ func (th *Thread) choose(list []reflect.SelectCase, waits bool) (int, reflect.Va
 	}
 	if !waits {
 		return -1, value, false
+	}
+	if !slices.ContainsFunc(list, func(c reflect.SelectCase) bool { return c.Chan.Type().Elem() == reflect.TypeFor[time.Time]() }) {
+		defer th.machine.waits.begin()()
 	}
 	chosen, value, ok = reflect.Select(append(list, reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(th.job.done)}))
 	if chosen == len(list) {

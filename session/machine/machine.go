@@ -6,6 +6,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -21,15 +22,19 @@ type Config struct {
 	Stdin          io.Reader
 	// Describe words a failure that no running cell is there to return.
 	Describe func(*Failure) string
+	// Deadlock is how long a cell may wait for what cannot come. Zero leaves it waiting for an interrupt.
+	Deadlock time.Duration
 }
 
 // A Machine runs the cells of one session, one at a time, and the goroutines that they start.
 type Machine struct {
 	describe  func(*Failure) string
+	deadlock  time.Duration
 	streams   *streams
 	overrides map[string]map[string]any
 
 	threads    sync.Map // *forge.Goroutine to *Thread
+	waits      waits
 	running    atomic.Pointer[job]
 	background *job // for callbacks that come between cells
 
@@ -42,7 +47,10 @@ func New(c Config) (*Machine, error) {
 	if err := forge.Verify(); err != nil {
 		return nil, err
 	}
-	m := &Machine{describe: c.Describe, streams: newStreams(c), overrides: map[string]map[string]any{}, background: newJob()}
+	m := &Machine{
+		describe: c.Describe, deadlock: c.Deadlock, streams: newStreams(c),
+		overrides: map[string]map[string]any{}, background: newJob(),
+	}
 	m.background.finish()
 	return m, nil
 }
@@ -68,7 +76,7 @@ func (m *Machine) Run(ctx context.Context, body func()) *Failure {
 	tick := time.NewTicker(patience / 4)
 	defer tick.Stop()
 	var stopped time.Time
-	var memory memoryWatch
+	memory, deadlock := memoryWatch{}, deadlockWatch{waits: &m.waits, limit: m.deadlock}
 	for cancelled := ctx.Done(); ; {
 		select {
 		case <-ended:
@@ -83,7 +91,7 @@ func (m *Machine) Run(ctx context.Context, body func()) *Failure {
 		case now := <-tick.C:
 			switch {
 			case !j.failed():
-				if failure := memory.check(); failure != nil {
+				if failure := cmp.Or(memory.check(), deadlock.check(patience/4)); failure != nil {
 					j.fail(failure)
 				}
 			case stopped.IsZero() || th.patient():

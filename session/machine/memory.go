@@ -39,10 +39,10 @@ func reserve(bytes int) {
 }
 
 // A memoryWatch notices a cell that fills memory bit by bit.
-type memoryWatch struct{ heap uint64 }
+type memoryWatch struct{ heap int }
 
 func (w *memoryWatch) check() *Failure {
-	heap := metric("/memory/classes/heap/objects:bytes")
+	heap := held()
 	grew := w.heap > 0 && heap > w.heap
 	w.heap = heap
 	if !grew || heap < headroom || Fits(headroom) == nil {
@@ -55,11 +55,11 @@ func (w *memoryWatch) check() *Failure {
 
 // available counts what Go has been given and not yet touched as taken, which the system does not.
 func available() int {
-	return hardware.System().Memory() - int(metric("/memory/classes/total:bytes")-metric("/memory/classes/heap/released:bytes"))
+	return hardware.System().Memory() - held()
 }
 
-func metric(name string) uint64 {
-	sample := []metrics.Sample{{Name: name}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+func held() int {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	return int(samples[0].Value.Uint64() - samples[1].Value.Uint64())
 }

@@ -21,6 +21,9 @@ import (
 //
 // The overridden ones reach for the process's standard files, end the process, or wait where no interrupt reaches.
 func (m *Machine) Override(path, name string) reflect.Value {
+	if mayWake.MatchString(path + "." + name) {
+		m.waits.outsiders.Store(true)
+	}
 	if path == "os" {
 		standard := map[string]*standardFile{"Stdin": m.streams.stdin, "Stdout": m.streams.stdout, "Stderr": m.streams.stderr}
 		if f := standard[name]; f != nil {
@@ -105,6 +108,7 @@ func matOverrides() map[string]any {
 func (m *Machine) fmtOverrides() map[string]any {
 	out := func() io.Writer { return m.streams.assigned(m.streams.stdout) }
 	in := func() io.Reader { return m.streams.assigned(m.streams.stdin) }
+	//nolint:gocritic // it overlooks the calls of finite
 	return map[string]any{
 		"Print":    func(a ...any) (int, error) { return fmt.Fprint(out(), finite(a)...) },
 		"Println":  func(a ...any) (int, error) { return fmt.Fprintln(out(), finite(a)...) },

@@ -66,6 +66,8 @@ func (s *streams) open(f *standardFile) **os.File {
 }
 
 func (s *streams) close() {
+	s.stdin.lock.Lock()
+	defer s.stdin.lock.Unlock()
 	for _, f := range []*standardFile{s.stdin, s.stdout, s.stderr} {
 		if f.File != nil {
 			f.Close()

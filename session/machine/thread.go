@@ -131,7 +131,9 @@ func (m *Machine) thread() *Thread {
 func (th *Thread) serve(body func()) {
 	th.goroutine = forge.Current()
 	th.machine.threads.Store(th.goroutine, th)
+	th.machine.waits.threads.Add(1)
 	defer func() {
+		th.machine.waits.threads.Add(-1)
 		th.machine.threads.Delete(th.goroutine)
 		th.job.mu.Lock()
 		delete(th.job.threads, th)

@@ -14,6 +14,9 @@ func await[T any](m *Machine, ready <-chan T) {
 		<-ready
 		return
 	}
+	if _, timer := any(ready).(<-chan time.Time); !timer {
+		defer m.waits.begin()()
+	}
 	select {
 	case <-ready:
 	case <-th.job.done:
