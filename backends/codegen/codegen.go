@@ -107,10 +107,11 @@ func (g *generator) index(f function) int {
 
 // rows returns how many rows the core form computes at once. Neighbouring rows
 // along the slowest axis share loads that would otherwise come from a far cache.
+// A kernel with many fields has too many streams of memory already.
 func (g *generator) rows(k *ir.Kernel) ir.Vec {
 	rows := ir.Vec{1, 1, 1}
 	axis := slices.IndexFunc(g.layout.Shape[:], func(n int) bool { return n > 1 })
-	if axis < 0 || axis == ir.Last || len(k.Code) > 150 {
+	if axis < 0 || axis == ir.Last || len(k.Code) > 150 || len(k.Accesses()) > 7 {
 		return rows
 	}
 	if slices.ContainsFunc(k.Accesses(), func(a ir.Access) bool { return a.Offsets.Len(axis) > 2 }) {

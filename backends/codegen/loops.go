@@ -16,6 +16,7 @@ type printer struct {
 	traits []ir.Trait
 	form   form
 	depth  int
+	checks int
 }
 
 func (p *printer) line(format string, args ...any) {
@@ -36,11 +37,12 @@ func (g *generator) function(name string, f function) string {
 	rows := ir.Vec{1, 1, 1}
 	if f.form == coreBox {
 		rows = g.rows(k)
-		p.Kernel = jam(k, rows)
+		p.Kernel = k.Block(rows)
 	}
 	p.traits = p.Traits()
 	p.line("\n%s", comment(k.Name))
-	p.line("static double %s(void *const *slot, const double *scalar, struct box box) {", name)
+	p.line("static double %s(void *const *slot, const double *scalar, const struct task *task) {", name)
+	p.line("const struct box box = task->box;")
 	p.declare()
 	p.values(0)
 	if f.form == atSites {
@@ -51,17 +53,6 @@ func (g *generator) function(name string, f function) string {
 	p.finish()
 	p.line("}")
 	return p.Builder.String()
-}
-
-// jam returns the kernel for a block of interior rows. Loads that they share appear once.
-func jam(k *ir.Kernel, rows ir.Vec) ir.Kernel {
-	g := ir.NewGraph()
-	block, jammed := ir.Box{Hi: rows}, *k
-	jammed.Stores = nil
-	for n := range block.Size() {
-		jammed.Stores = append(jammed.Stores, g.Import(k, block.Node(n), true)...)
-	}
-	return g.Kernel(jammed)
 }
 
 func (p *printer) declare() {
@@ -84,6 +75,8 @@ func (p *printer) declare() {
 	case p.Reduces():
 		p.line("const wide neutral = SPLAT(wide, %s);", p.neutral())
 		p.line("wide total = neutral;")
+	case p.form == coreBox:
+		p.line("vec poison0 = {0}, poison1 = {0};")
 	case p.vectors():
 		p.line("vecmask bad = {0};")
 	default:
@@ -106,6 +99,9 @@ func (p *printer) siteLoop() {
 }
 
 func (p *printer) boxLoops(rows ir.Vec) {
+	if p.form == coreBox {
+		p.line("const real *const ahead0 = ahead(slot, task, 0), *const ahead1 = ahead(slot, task, 1);")
+	}
 	p.line("for (long i = box.lo[0]; i < box.hi[0]; i += %d) {", rows[0])
 	p.values(1)
 	p.line("for (long j = box.lo[1]; j < box.hi[1]; j += %d) {", rows[1])
@@ -121,6 +117,12 @@ func (p *printer) boxLoops(rows ir.Vec) {
 		p.line("for (long k = box.lo[2]; k < box.hi[2]; k++) {")
 	}
 	p.line("const long at = i * PLANE + j * ROW + k;")
+	if p.form == coreBox {
+		p.line("if (ahead0) {")
+		p.line("PREFETCH(ahead0 + at);")
+		p.line("if (ahead1) PREFETCH(ahead1 + at);")
+		p.line("}")
+	}
 	if p.form == anyBox {
 		p.line("const int all = k >= box.lo[2] && k + LANES <= box.hi[2];")
 		p.line("vecmask live = ~(vecmask){0};")
@@ -175,12 +177,13 @@ func (p *printer) store(s ir.Store) {
 		p.line("s%d[n] = v%d;", s.Slot, s.Value)
 		return
 	}
-	// x - x is 0 for a finite x, and NaN for any other.
+	// x - x and x*0 are 0 for a finite x, and NaN for any other.
 	place, value, check := address(s.Slot, s.Offset), p.operand(s.Value, p.vectors()), ""
 	switch p.form {
 	case coreBox:
 		p.line("STORE(%s, %s);", place, value)
-		check = "bad |= (vecmask)(%s - %[1]s);"
+		p.checks++
+		check = fmt.Sprintf("poison%d = muladd(%%s, (vec){0}, poison%[1]d);", p.checks%2)
 	case anyBox:
 		p.line("store_lanes(%s, %s, live, all);", place, value)
 		check = "bad |= (vecmask)(%s - %[1]s) & live;"
@@ -216,6 +219,8 @@ func (p *printer) finish() {
 		p.line("double result = total[0];")
 		p.line("EACH_LANE result = %s;", extreme(p.Fold, "", "result", "total[l]"))
 		p.line("return result;")
+	case p.form == coreBox:
+		p.line("return any_lane((vecmask)(poison0 + poison1 != 0));")
 	case p.vectors():
 		p.line("return any_lane(bad);")
 	default:

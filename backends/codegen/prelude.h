@@ -1,3 +1,8 @@
+/* The order of the instructions is chosen with care, and this pass would undo it. */
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-tree-ter", "fp-contract=off", "no-math-errno")
+#endif
+
 /* Vectors as wide as the target has. No header is included: they cost more to compile than the kernels. */
 #ifndef VECTOR_BYTES
 #if defined(__AVX512F__)
@@ -132,8 +137,23 @@ struct site {
 	double weight;
 };
 
-/* A kernel runs over a box, or over the sites from lo[0] up to hi[0]. It returns its reduction, or whether it stored a value that is not finite. */
 struct box {
 	long lo[3], hi[3];
 };
-typedef double kernel(void *const *slot, const double *scalar, struct box box);
+struct task {
+	long function; /* or -1: wait until thread box.lo[0] has done box.lo[1] tasks of this round */
+	long step;
+	struct box box; /* of nodes, or the sites from lo[0] up to hi[0] */
+	struct {
+		long slot, distance;
+	} ahead[2];
+};
+
+/* While it computes, a task fetches from memory what a later one will need. */
+INLINE const real *ahead(void *const *slot, const struct task *task, int n) {
+	return task->ahead[n].distance ? (const real *)slot[task->ahead[n].slot] + task->ahead[n].distance : 0;
+}
+#define PREFETCH(p) __builtin_prefetch(p, 0, 2)
+
+/* A kernel returns its reduction, or whether it stored a value that is not finite. */
+typedef double kernel(void *const *slot, const double *scalar, const struct task *task);

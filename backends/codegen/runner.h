@@ -1,9 +1,4 @@
 /* Each thread works through its own list of tasks, and publishes how many it has done. */
-struct task {
-	long function; /* or -1: wait until thread box.lo[0] has done box.lo[1] tasks of this round */
-	long step;
-	struct box box;
-};
 struct result {
 	double value, seconds;
 	long step;
@@ -66,7 +61,7 @@ static void work(const struct job *job, long me) {
 				struct result *result = job->results + n;
 				const long step = round * job->depth + task->step;
 				const double start = round ? 0 : omp_get_wtime();
-				const double value = kernels[task->function](job->pointers + step * job->slots, job->values + step * job->scalars, task->box);
+				const double value = kernels[task->function](job->pointers + step * job->slots, job->values + step * job->scalars, task);
 				if (!round) result->seconds = omp_get_wtime() - start;
 				if (value != 0 && result->value == 0) result->value = value, result->step = step;
 			}

@@ -135,65 +135,81 @@ func (g *Graph) fuse(in Instr) Instr {
 	return in
 }
 
-// Import adds a kernel's code as it would be for the node at shift, and returns
-// its stores. With interior set, each choice by Within is taken as made. The
-// value of a reduction comes back as a store.
-func (g *Graph) Import(k *Kernel, shift Vec, interior bool) []Store {
-	values := make([]int, len(k.Code))
-	for i, in := range k.Code {
-		for n, arg := range in.Operands() {
-			in.Args[n] = values[arg]
-		}
-		switch {
-		case in.Op == Select && interior && g.code[in.Args[0]].Op == Within:
-			values[i] = in.Args[1]
-			continue
-		case in.Op == Index:
-			values[i] = g.Apply(Add, g.Add(in), g.Const(float64(shift[in.Ref])))
-			continue
-		case in.Op == Within:
-			in.Offset = Vec{in.Offset[0] - shift[in.Ref], in.Offset[1] - shift[in.Ref]}
-		case in.Op == Load:
-			in.Offset = in.Offset.Plus(shift)
-		}
-		values[i] = g.Add(in)
-	}
-	if k.Reduces() {
-		return []Store{{Value: values[len(values)-1]}}
-	}
-	stores := slices.Clone(k.Stores)
-	for i, s := range stores {
-		stores[i].Value, stores[i].Offset = values[s.Value], s.Offset.Plus(shift)
-	}
-	return stores
-}
-
 // Kernel returns k, whose stores name values of g, with the code that they need.
-func (g *Graph) Kernel(k Kernel) Kernel {
-	place := map[int]int{}
-	var visit func(v int) int
-	visit = func(v int) int {
-		if at, ok := place[v]; ok {
-			return at
+// Each value comes just before its first use, which keeps few alive at once.
+func (g *Graph) Kernel(k Kernel) Kernel { return g.extract(k, g.needs(k.Stores)) }
+
+// needs returns the values that some stores depend on, operands first.
+func (g *Graph) needs(stores []Store) (values []int) {
+	seen := map[int]bool{}
+	var visit func(v int)
+	visit = func(v int) {
+		if seen[v] {
+			return
 		}
-		in := g.code[v]
-		// Operands that were built first come first, which keeps few values alive at once.
-		for _, arg := range slices.Sorted(slices.Values(in.Operands())) {
+		seen[v] = true
+		for _, arg := range slices.Sorted(slices.Values(g.code[v].Operands())) {
 			visit(arg)
 		}
-		for n, arg := range in.Operands() {
-			in.Args[n] = place[arg]
-		}
-		place[v] = len(k.Code)
-		k.Code = append(k.Code, in)
-		return place[v]
+		values = append(values, v)
 	}
-	k.Code, k.Stores = nil, slices.Clone(k.Stores)
+	for _, s := range stores {
+		visit(s.Value)
+	}
+	return values
+}
+
+func (g *Graph) extract(k Kernel, values []int) Kernel {
+	place := make(map[int]int, len(values))
+	k.Code, k.Stores = make([]Instr, len(values)), slices.Clone(k.Stores)
+	for i, v := range values {
+		place[v], k.Code[i] = i, g.code[v]
+		for n, arg := range g.code[v].Operands() {
+			k.Code[i].Args[n] = place[arg]
+		}
+	}
 	for i, s := range k.Stores {
-		k.Stores[i].Value = visit(s.Value)
+		k.Stores[i].Value = place[s.Value]
 	}
 	if k.Reduces() {
 		k.Stores = nil
 	}
 	return k
+}
+
+// Block returns the kernel for a block of interior nodes, with every choice by
+// Within made. Loads that the nodes share appear once, and their instructions
+// alternate, so that the processor has independent work at hand.
+func (k *Kernel) Block(shape Vec) Kernel {
+	g, nodes := NewGraph(), Box{Hi: shape}
+	values := make([][]int, nodes.Size())
+	for _, in := range k.Code {
+		for n := range values {
+			values[n] = append(values[n], g.shifted(in, values[n], nodes.Node(n)))
+		}
+	}
+	block := *k
+	block.Stores = nil
+	for _, s := range k.Stores {
+		for n := range values {
+			block.Stores = append(block.Stores, Store{s.Slot, s.Offset.Plus(nodes.Node(n)), values[n][s.Value], s.Checked})
+		}
+	}
+	return g.extract(block, slices.Sorted(slices.Values(g.needs(block.Stores))))
+}
+
+// shifted adds an instruction as it is for the interior node at an offset, given that node's earlier values.
+func (g *Graph) shifted(in Instr, earlier []int, offset Vec) int {
+	for n, arg := range in.Operands() {
+		in.Args[n] = earlier[arg]
+	}
+	switch {
+	case in.Op == Select && g.code[in.Args[0]].Op == Within:
+		return in.Args[1]
+	case in.Op == Index:
+		return g.Apply(Add, g.Add(in), g.Const(float64(offset[in.Ref])))
+	case in.Op == Load:
+		in.Offset = in.Offset.Plus(offset)
+	}
+	return g.Add(in)
 }

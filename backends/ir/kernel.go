@@ -91,8 +91,7 @@ func (k *Kernel) Interior() Box {
 
 // Flops counts the arithmetic at one interior node, less what a row shares.
 func (k *Kernel) Flops() int {
-	g := NewGraph()
-	inner := g.Kernel(Kernel{Stores: g.Import(k, Vec{}, true)})
+	inner := k.Block(Vec{1, 1, 1})
 	flops := 0
 	for i, t := range inner.Traits() {
 		switch op := inner.Code[i].Op; {

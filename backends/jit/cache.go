@@ -116,7 +116,7 @@ func (c *Cache) build(ctx context.Context, t *Toolchain, name, source, base stri
 	if err != nil {
 		return err
 	}
-	defer file.Close() //nolint:errcheck // it only releases the lock
+	defer file.Close()
 	locked, err := lock(ctx, file)
 	if err != nil {
 		return err
@@ -165,7 +165,7 @@ func writeSealed(path string, write func(path string) error) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir) //nolint:errcheck // a leftover does no harm
+	defer os.RemoveAll(dir)
 	draft := filepath.Join(dir, filepath.Base(path))
 	if err := write(draft); err != nil {
 		return err

@@ -52,7 +52,11 @@ type Task struct {
 	Function int
 	Step     int
 	Box      ir.Box
+	Ahead    [2]Ahead
 }
+
+// Ahead has a task prefetch a slot at a distance from each of its nodes, unless that is 0.
+type Ahead struct{ Slot, Distance int }
 
 // Plan is one round of Steps steps. Rounds can follow each other with nothing between.
 type Plan struct {
@@ -111,7 +115,7 @@ func (b *builder) barrier() {
 }
 
 func (b *builder) call(thread, launch, step, function int, box ir.Box) {
-	b.threads[thread] = append(b.threads[thread], entry{Task{function, step, box}, launch})
+	b.threads[thread] = append(b.threads[thread], entry{Task{Function: function, Step: step, Box: box}, launch})
 }
 
 // box gives a thread part of a launch: its core to the fast function, and the rim to the general one.

@@ -1,6 +1,28 @@
 package schedule
 
-import "github.com/ripple-hpc/ripple/backends/ir"
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/ripple-hpc/ripple/backends/ir"
+)
+
+const (
+	maxDepth = 16
+	// Processors stream best through long runs of memory: this much of a plane, or of a row in 2-D.
+	planeBytes = 64 << 10
+	rowBytes   = 8 << 10
+	// sharers is the most cores that are taken to share the last cache.
+	sharers = 8
+
+	// A run must have taken this many seconds before another tiling is tried in it,
+	// and then only one batch in every few is a trial.
+	patience      = 2.0
+	trialEvery    = 4
+	shortestBatch = 0.005
+	// gain is how much faster a trial must be, twice over, to be believed.
+	gain = 1.04
+)
 
 // Machine is what tile sizes depend on.
 type Machine struct {
@@ -16,20 +38,148 @@ func (w *Work) Blocked() Tiling {
 	return Tiling{Tile: ir.Vec{32, 16, 1 << 14}}
 }
 
-// Tuner picks tilings.
-type Tuner struct{ best Tiling }
+// buffers counts those that pass through the cache in each step.
+func (w *Work) buffers() int {
+	var slots []int
+	for _, l := range w.Launches {
+		for _, a := range l.Accesses {
+			if l.Sites == nil && 8*l.Box.Size() > w.Layout.Box().Size() && !slices.Contains(slots, a.Slot) {
+				slots = append(slots, a.Slot)
+			}
+		}
+	}
+	return len(slots)
+}
+
+// Guess returns a tiling from the cache sizes: as many steps as keep a thread's wavefront in its share.
+func (w *Work) Guess(m Machine) Tiling {
+	wave, shared, outer := w.Roles()
+	shape, element, buffers := w.Layout.Shape, w.Layout.ElementBytes(), w.buffers()
+	budget := m.Private + m.Shared/2/min(m.Threads, sharers)
+	if buffers*w.Layout.Bytes() <= budget*m.Threads || shape[wave] < 16 || shape[shared] < 4*m.Threads {
+		return w.Blocked()
+	}
+	slope := w.Slope()
+	if 8*slope[wave] > shape[wave] || 4*slope[shared] > shape[shared] {
+		return w.Blocked()
+	}
+	t := Tiling{Tile: shape}
+	if shared == ir.Last {
+		t.Tile[wave], t.Tile[shared] = 8, rowBytes/element
+	} else {
+		if 4*slope[outer] < shape[outer] {
+			t.Tile[outer] = min(shape[outer], rowBytes/element)
+		}
+		t.Tile[wave], t.Tile[shared] = 2, max(8*slope[shared], planeBytes/(t.Tile[outer]*element), 16)
+	}
+	t.Tile[shared] = min(t.Tile[shared], ceilDiv(shape[shared], m.Threads))
+	for {
+		slice := (t.Tile[shared] + 2*slope[shared]) * t.Tile[outer] * element * buffers
+		t.Depth = min(maxDepth, (budget/slice-t.Tile[wave])/max(1, slope[wave])-2)
+		if t.Depth >= 3 || t.Tile[shared] < 16 {
+			t.Depth = max(1, t.Depth)
+			return t
+		}
+		t.Tile[shared] = t.Tile[shared] * 3 / 4
+	}
+}
+
+// Tuner refines a tiling during long runs, by trying its neighbours.
+type Tuner struct {
+	work     *Work
+	remember func([]byte)
+	memory
+	seconds float64 // for one step with Tiling, in its latest batch
+	spent   float64
+	since   int // batches since the last trial
+	wins    int // of the candidate in hand
+}
+
+// memory is what outlasts the process.
+type memory struct {
+	Tiling     Tiling
+	Candidates []Tiling // still to be tried
+	Tried      []Tiling
+}
 
 // Fixed returns a tuner that keeps to one tiling.
-func Fixed(t Tiling) *Tuner { return &Tuner{t} }
+func Fixed(t Tiling) *Tuner { return &Tuner{memory: memory{Tiling: t}} }
 
-// NewTuner returns a tuner.
-func NewTuner(w *Work, _ Machine, _ []byte, _ func([]byte)) *Tuner { return Fixed(w.Blocked()) }
+// NewTuner starts from a note that remember was given before, or else from a guess.
+func NewTuner(w *Work, m Machine, note []byte, remember func([]byte)) *Tuner {
+	t := &Tuner{work: w, remember: remember}
+	if json.Unmarshal(note, &t.memory) != nil {
+		t.adopt(w.Guess(m))
+	}
+	return t
+}
+
+func (t *Tuner) adopt(best Tiling) {
+	t.Tiling, t.Candidates, t.Tried = best, nil, append(t.Tried, best)
+	wave, shared, _ := t.work.Roles()
+	propose := func(c Tiling) {
+		if c.Depth <= 4*maxDepth && !slices.Contains(t.Tried, c) && !slices.Contains(t.Candidates, c) {
+			t.Candidates = append(t.Candidates, c)
+		}
+	}
+	if best.Depth > 0 {
+		propose(Tiling{best.Depth + (best.Depth+1)/2, best.Tile})
+		propose(Tiling{max(1, best.Depth*2/3), best.Tile})
+	}
+	for _, axis := range []int{shared, wave} {
+		for _, size := range []int{best.Tile[axis] * 2, best.Tile[axis] / 2} {
+			if size >= 2*t.work.unit(axis)-2 && size > 0 && min(size, best.Tile[axis]) < t.work.Layout.Shape[axis] {
+				c := best
+				c.Tile[axis] = size
+				propose(c)
+			}
+		}
+	}
+	propose(t.work.Blocked())
+}
+
+func (t *Tuner) trying() bool {
+	return len(t.Candidates) > 0 && t.spent >= patience && t.since >= trialEvery-1
+}
 
 // Next returns the tiling for the next batch.
-func (t *Tuner) Next() Tiling { return t.best }
+func (t *Tuner) Next() Tiling {
+	if t.trying() {
+		return t.Candidates[0]
+	}
+	return t.Tiling
+}
 
 // Best returns the fastest tiling so far.
-func (t *Tuner) Best() Tiling { return t.best }
+func (t *Tuner) Best() Tiling { return t.Tiling }
 
-// Observe takes the time of some steps.
-func (t *Tuner) Observe(int, float64) {}
+// Observe takes the time that some steps took with the tiling that Next gave.
+func (t *Tuner) Observe(steps int, seconds float64) {
+	if seconds < shortestBatch {
+		t.since = 0
+		return
+	}
+	each := seconds / float64(steps)
+	if !t.trying() {
+		// Other work on the machine only ever slows a batch, so the fastest of a few is the truest.
+		if t.since == 0 || each < t.seconds {
+			t.seconds = each
+		}
+		t.spent, t.since = t.spent+seconds, t.since+1
+		return
+	}
+	t.since = 0
+	switch candidate := t.Candidates[0]; {
+	case each*gain > t.seconds:
+		t.Candidates, t.Tried, t.wins = t.Candidates[1:], append(t.Tried, candidate), 0
+	case t.wins == 0:
+		t.wins++
+		return
+	default:
+		t.adopt(candidate)
+		t.wins = 0
+	}
+	if note, err := json.Marshal(t.memory); err == nil {
+		t.remember(note)
+	}
+}

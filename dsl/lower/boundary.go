@@ -101,10 +101,11 @@ type halo struct {
 	borders ir.Box // what a share of the grid would read from its neighbours
 	corners bool
 	level   sym.Level
+	serial  int // of the actions that filled it
 }
 
 func (h halo) with(other halo) halo {
-	return halo{h.ghosts.Hull(other.ghosts), h.borders.Hull(other.borders), h.corners || other.corners, other.level}
+	return halo{h.ghosts.Hull(other.ghosts), h.borders.Hull(other.borders), h.corners || other.corners, h.level, h.serial}
 }
 
 // fillHalos makes fresh whatever the action reads around the grid, or around a share of it.
@@ -126,13 +127,15 @@ func (l *lowering) fillHalos(a action) {
 			continue
 		}
 		v := l.levelIn(slot)
-		want.level = v.level
 		fresh, ok := l.halos[slot]
-		if ok && fresh.with(want) == fresh {
-			continue
+		if !ok || fresh.level != v.level {
+			l.fills++
+			fresh = halo{level: v.level, serial: l.fills}
 		}
-		l.halos[slot] = fresh.with(want)
-		l.fill(v, l.halos[slot])
+		if wider := fresh.with(want); wider != fresh {
+			l.halos[slot] = wider
+			l.fill(v, wider)
+		}
 	}
 }
 
@@ -163,10 +166,8 @@ func (l *lowering) fill(v levelOf, h halo) {
 	if l.running && !l.varies(v.field) {
 		to = &l.setup
 	}
-	add := func(a action) {
-		a.early = true
-		to.add(a)
-	}
+	var group []action
+	add := func(a action) { group = append(group, a) }
 	across := l.grid.Box()
 	for _, a := range l.grid.Axes() {
 		size := l.grid.Shape[a]
@@ -202,4 +203,5 @@ func (l *lowering) fill(v levelOf, h halo) {
 		}
 	}
 	add(action{step: ir.Step{Kind: ir.Exchange, Slot: l.slotOf(v), Box: h.borders, Corners: h.corners}})
+	to.placeFill(h.serial, group)
 }

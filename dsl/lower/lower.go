@@ -83,6 +83,7 @@ type lowering struct {
 	setup, body sequence
 	reads       []map[levelOf]bool // by statement
 	slots       map[levelOf]int
+	fills       int
 	halos       map[int]halo
 	temps       map[tempKey]*temp
 	costs       map[*sym.Node]float64

@@ -16,6 +16,7 @@ type action struct {
 	kernel   ir.Kernel
 	stores   []ir.Store // the kernel's, as values of the graph
 	accesses []ir.Access
+	fill     int  // the halo that it helps to fill, or 0
 	alone    bool // it fuses with nothing
 	early    bool // it prepares for a statement, and moves up out of that one's way
 }
@@ -52,6 +53,25 @@ func (s *sequence) add(a action) {
 		at = len(s.actions)
 	}
 	s.actions = slices.Insert(s.actions, at, a)
+}
+
+// placeFill puts the actions that fill a halo, of which the last is its exchange,
+// as early as they can go. If they widen an earlier fill they take its place,
+// so that no second fill comes between two statements that could fuse.
+func (s *sequence) placeFill(serial int, group []action) {
+	for i := range group {
+		group[i].fill, group[i].alone = serial, true
+	}
+	earlier := func(a action) bool { return a.fill == serial }
+	at := slices.IndexFunc(s.actions, earlier)
+	if at < 0 {
+		for at = len(s.actions); at > 0; at-- {
+			if depends, _ := s.dependence(s.actions[at-1], group[len(group)-1]); depends {
+				break
+			}
+		}
+	}
+	s.actions = slices.Insert(slices.DeleteFunc(s.actions, earlier), at, group...)
 }
 
 func fits(a, b action) bool {
