@@ -17,7 +17,7 @@ import (
 var driver string
 
 const (
-	starts = 9
+	starts = 15
 	cells  = 1025
 	window = 50 // cells in each median
 )
@@ -52,18 +52,19 @@ func run(ripple, python string) error {
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "Kernel latency, median ms\tRipple\tipykernel\tratio\ttarget")
-	row := func(name string, target float64, pick func(timings) []float64) {
+	row := func(name, target string, pick func(timings) []float64) {
 		ours := median(pick(times["ripple"]))
 		fmt.Fprintf(table, "%s\t%.2f", name, 1000*ours)
 		if peer, ok := times["python3"]; ok {
 			theirs := median(pick(peer))
-			fmt.Fprintf(table, "\t%.2f\t%.2f\tat most %g", 1000*theirs, ours/theirs, target)
+			fmt.Fprintf(table, "\t%.2f\t%.2f\t%s", 1000*theirs, ours/theirs, target)
 		}
 		fmt.Fprintln(table)
 	}
-	row("first reply", 0.5, func(t timings) []float64 { return t.Starts })
-	row("trivial cell", 1, func(t timings) []float64 { return t.Cells[:window] })
-	row("the 1,000th cell", 1, func(t timings) []float64 { return t.Cells[cells-window:] })
+	row("first reply", "at most 0.5", func(t timings) []float64 { return t.Starts })
+	row("the slowest start", "", func(t timings) []float64 { return []float64{slices.Max(t.Starts)} })
+	row("trivial cell", "at most 1", func(t timings) []float64 { return t.Cells[:window] })
+	row("the 1,000th cell", "at most 1", func(t timings) []float64 { return t.Cells[cells-window:] })
 	return table.Flush()
 }
 

@@ -44,6 +44,11 @@ func runKernel(command *cobra.Command, file string) error {
 		return err
 	}
 	config.Log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	kernel, err := jupyter.Listen(config)
+	if err != nil {
+		return err
+	}
+	defer kernel.Close()
 	s, err := newSession(command, ".")
 	if err != nil {
 		return err
@@ -56,7 +61,8 @@ func runKernel(command *cobra.Command, file string) error {
 		}
 		defer runtime.KeepAlive(guard)
 	}
-	return errors.Join(jupyter.Serve(whileJupyterLives(untilSignalled()), s, config), s.Close())
+	kernel.Serve(whileJupyterLives(untilSignalled()), s)
+	return s.Close()
 }
 
 // whileJupyterLives returns a context that ends if the Jupyter that started this process dies.

@@ -1,7 +1,6 @@
 package jupyter
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -28,7 +27,7 @@ const patience = time.Minute
 // A server is a kernel in this process, on ipc sockets of its own.
 type server struct {
 	Connection
-	done chan error
+	done chan struct{}
 }
 
 func startKernel(t *testing.T) server {
@@ -42,15 +41,19 @@ func startKernel(t *testing.T) server {
 		t.Fatal(err)
 	}
 	key := "secret"
-	k := server{Connection{"ipc", filepath.Join(dir, "k"), 1, 2, 3, 4, 5, "hmac-sha256", &key}, make(chan error, 1)}
-	ctx, stop := context.WithCancel(context.Background())
+	k := server{Connection{"ipc", filepath.Join(dir, "k"), 1, 2, 3, 4, 5, "hmac-sha256", &key}, make(chan struct{})}
+	kernel, err := Listen(Config{Connection: k.Connection, Log: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		t.Fatal(err)
+	}
 	go func() {
-		k.done <- Serve(ctx, s, Config{Connection: k.Connection, Log: slog.New(slog.DiscardHandler)})
+		kernel.Serve(t.Context(), s)
+		kernel.Close()
 		close(k.done)
 	}()
 	t.Cleanup(func() {
-		stop()
-		if err := errors.Join(<-k.done, s.Close(), os.RemoveAll(dir)); err != nil {
+		<-k.done
+		if err := errors.Join(s.Close(), os.RemoveAll(dir)); err != nil {
 			t.Error(err)
 		}
 	})
@@ -59,17 +62,13 @@ func startKernel(t *testing.T) server {
 
 func (k server) dial(t *testing.T, port int) net.Conn {
 	t.Helper()
-	for start := time.Now(); ; time.Sleep(time.Millisecond) {
-		conn, err := net.Dial("unix", k.IP+"-"+strconv.Itoa(port))
-		if err == nil {
-			t.Cleanup(func() { _ = conn.Close() })
-			_ = conn.SetDeadline(time.Now().Add(patience))
-			return conn
-		}
-		if time.Since(start) > patience {
-			t.Fatal(err)
-		}
+	conn, err := net.Dial("unix", k.IP+"-"+strconv.Itoa(port))
+	if err != nil {
+		t.Fatal(err)
 	}
+	t.Cleanup(func() { _ = conn.Close() })
+	_ = conn.SetDeadline(time.Now().Add(patience))
+	return conn
 }
 
 func (k server) open(t *testing.T, port int, kind zmq4.SocketType, identity string) *zmq4.Conn {

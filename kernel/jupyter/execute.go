@@ -33,7 +33,7 @@ type executeRequest struct {
 
 func trueByDefault(flag *bool) bool { return flag == nil || *flag }
 
-func (k *kernel) execute(ctx context.Context, r *request, c executeRequest) object {
+func (k *Kernel) execute(ctx context.Context, r *request, c executeRequest) object {
 	if k.aborting {
 		return object{"status": "aborted", "execution_count": k.count}
 	}
@@ -77,7 +77,7 @@ func (k *kernel) execute(ctx context.Context, r *request, c executeRequest) obje
 	}
 }
 
-func (k *kernel) evaluate(ctx context.Context, expressions map[string]string) object {
+func (k *Kernel) evaluate(ctx context.Context, expressions map[string]string) object {
 	values := object{}
 	for name, text := range expressions {
 		if d, err := k.session.Evaluate(ctx, session.Source{Name: "expression", Line: 1, Text: text}); err != nil {
@@ -94,7 +94,7 @@ func failure(err error) object { return notebook.Failure(err) }
 // A cell is the session's sink for one execute request.
 type cell struct {
 	*output
-	kernel     *kernel
+	kernel     *Kernel
 	request    *request
 	count      int
 	allowStdin bool

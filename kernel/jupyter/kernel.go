@@ -39,8 +39,9 @@ type Config struct {
 // object is the content of an outgoing message.
 type object map[string]any
 
-type kernel struct {
-	Config
+// A Kernel is the server that Jupyter talks to.
+type Kernel struct {
+	config  Config
 	session *session.Session
 	codec   *codec
 	stop    context.CancelFunc
@@ -61,29 +62,33 @@ type kernel struct {
 	interrupt context.CancelFunc // of the latest cell
 }
 
-// Serve runs a kernel until a client shuts it down or ctx ends.
-func Serve(ctx context.Context, s *session.Session, config Config) error {
+// Listen opens a kernel's sockets. Call it before any other work: a client that finds them closed
+// does not try again for 100 to 200 ms.
+func Listen(config Config) (*Kernel, error) {
 	c := config.Connection
 	codec, err := newCodec(c.Scheme, *c.Key)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	k := &kernel{
-		Config: config, session: s, codec: codec, stop: stop, interrupt: func() {},
-		waiting: make(chan *request, maxWaiting), inputs: make(chan *request, 16),
-	}
+	k := &Kernel{config: config, codec: codec, interrupt: func() {}, inputs: make(chan *request, 16)}
 	k.output = &output{publish: k.publish, updates: map[string]*item{}}
-	defer k.closeSockets()
 	ports := []int{c.Shell, c.Control, c.Stdin, c.IOPub, c.Heartbeat}
 	for i, socket := range k.sockets() {
 		listener, err := c.listen(ports[i])
 		if err != nil {
-			return fmt.Errorf("cannot listen for Jupyter: %w", err)
+			k.Close()
+			return nil, fmt.Errorf("cannot listen for Jupyter: %w", err)
 		}
-		*socket = zmtp.New(listener, k.Log)
+		*socket = zmtp.New(listener, config.Log)
 	}
+	return k, nil
+}
+
+// Serve answers clients from s, until one shuts the kernel down or ctx ends.
+func (k *Kernel) Serve(ctx context.Context, s *session.Session) {
+	ctx, k.stop = context.WithCancel(ctx)
+	defer k.stop()
+	k.session, k.waiting = s, make(chan *request, maxWaiting)
 	k.status(nil, "starting")
 	k.acceptClients(ctx)
 	finished := make(chan struct{})
@@ -93,7 +98,7 @@ func Serve(ctx context.Context, s *session.Session, config Config) error {
 	}()
 	for ctx.Err() == nil {
 		select {
-		case <-k.Interrupts:
+		case <-k.config.Interrupts:
 			k.interruptCell()
 		case <-ctx.Done():
 		}
@@ -102,14 +107,14 @@ func Serve(ctx context.Context, s *session.Session, config Config) error {
 	case <-finished:
 	case <-time.After(shutdownGrace):
 	}
-	return nil
 }
 
-func (k *kernel) sockets() []**zmtp.Socket {
+func (k *Kernel) sockets() []**zmtp.Socket {
 	return []**zmtp.Socket{&k.shell, &k.control, &k.stdin, &k.iopub, &k.heartbeat}
 }
 
-func (k *kernel) closeSockets() {
+// Close sends what is queued, and closes the sockets.
+func (k *Kernel) Close() {
 	deadline := time.Now().Add(shutdownGrace)
 	for _, socket := range k.sockets() {
 		if *socket != nil {
@@ -118,7 +123,7 @@ func (k *kernel) closeSockets() {
 	}
 }
 
-func (k *kernel) acceptClients(ctx context.Context) {
+func (k *Kernel) acceptClients(ctx context.Context) {
 	go k.heartbeat.ServeEcho()
 	go k.iopub.ServePublisher(func(topic []byte) zmtp.Message {
 		m, _ := k.codec.encode(zmtp.Message{topic}, nil, "iopub_welcome", object{"subscription": string(topic)})
@@ -140,11 +145,11 @@ func (k *kernel) acceptClients(ctx context.Context) {
 }
 
 // route passes a socket's authentic messages to deliver, and drops the rest.
-func (k *kernel) route(socket *zmtp.Socket, deliver func(*request)) {
+func (k *Kernel) route(socket *zmtp.Socket, deliver func(*request)) {
 	socket.ServeRouter(func(peer *zmtp.Peer, m zmtp.Message) {
 		r, err := k.codec.decode(m)
 		if err != nil {
-			k.Log.Warn("dropped a message", "cause", err)
+			k.config.Log.Warn("dropped a message", "cause", err)
 			return
 		}
 		r.socket, r.peer = socket, peer
@@ -152,7 +157,7 @@ func (k *kernel) route(socket *zmtp.Socket, deliver func(*request)) {
 	})
 }
 
-func (k *kernel) serveShell(ctx context.Context) {
+func (k *Kernel) serveShell(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case r := <-k.waiting:
@@ -164,11 +169,11 @@ func (k *kernel) serveShell(ctx context.Context) {
 }
 
 // handle brackets a request with busy and idle, and sends the reply, if it has one, in between.
-func (k *kernel) handle(r *request, answer func(*request) (object, error)) {
+func (k *Kernel) handle(r *request, answer func(*request) (object, error)) {
 	k.status(r, "busy")
 	reply, err := answer(r)
 	if err != nil {
-		k.Log.Warn("dropped a message", "type", r.kind, "cause", err)
+		k.config.Log.Warn("dropped a message", "type", r.kind, "cause", err)
 	}
 	if reply != nil {
 		k.reply(r, reply)
@@ -179,7 +184,7 @@ func (k *kernel) handle(r *request, answer func(*request) (object, error)) {
 	}
 }
 
-func (k *kernel) answerControl(r *request) (object, error) {
+func (k *Kernel) answerControl(r *request) (object, error) {
 	switch r.kind {
 	case "kernel_info_request":
 		return k.info(), nil
@@ -206,13 +211,13 @@ func answer[Content any](r *request, f func(Content) object) (object, error) {
 	return f(content), nil
 }
 
-func (k *kernel) interruptCell() {
+func (k *Kernel) interruptCell() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.interrupt()
 }
 
-func (k *kernel) reply(r *request, content object) {
+func (k *Kernel) reply(r *request, content object) {
 	kind := r.kind[:len(r.kind)-len("request")] + "reply"
 	m, _ := k.codec.encode(r.route, r, kind, content)
 	peer := r.peer
@@ -222,11 +227,11 @@ func (k *kernel) reply(r *request, content object) {
 	peer.Send(m)
 }
 
-func (k *kernel) publish(parent *request, kind string, content object) {
+func (k *Kernel) publish(parent *request, kind string, content object) {
 	m, _ := k.codec.encode(zmtp.Message{[]byte(kind)}, parent, kind, content)
 	k.iopub.Publish(m)
 }
 
-func (k *kernel) status(parent *request, state string) {
+func (k *Kernel) status(parent *request, state string) {
 	k.publish(parent, "status", object{"execution_state": state})
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/ripple-hpc/ripple/viz/display"
 )
 
-func (k *kernel) answerShell(ctx context.Context, r *request) (object, error) {
+func (k *Kernel) answerShell(ctx context.Context, r *request) (object, error) {
 	switch r.kind {
 	case "execute_request":
 		return answer(r, func(c executeRequest) object { return k.execute(ctx, r, c) })
@@ -37,14 +37,14 @@ func (k *kernel) answerShell(ctx context.Context, r *request) (object, error) {
 	return k.answerControl(r)
 }
 
-func (k *kernel) info() object {
+func (k *Kernel) info() object {
 	return object{
 		"status":                 "ok",
 		"protocol_version":       protocolVersion,
 		"implementation":         "ripple",
-		"implementation_version": k.Version,
+		"implementation_version": k.config.Version,
 		"language_info":          notebook.Language(),
-		"banner":                 session.Banner(k.Version),
+		"banner":                 session.Banner(k.config.Version),
 		"debugger":               false,
 		"supported_features":     []string{},
 		"help_links":             []object{{"text": "Go", "url": "https://go.dev/ref/spec"}},
@@ -68,7 +68,7 @@ func (c cursorRequest) offset() int {
 	return len(c.Code)
 }
 
-func (k *kernel) complete(c cursorRequest) object {
+func (k *Kernel) complete(c cursorRequest) object {
 	found := k.session.Complete(c.Code, c.offset())
 	start, end := utf8.RuneCountInString(c.Code[:found.Start]), utf8.RuneCountInString(c.Code[:found.End])
 	matches, types := []string{}, []object{}
@@ -82,7 +82,7 @@ func (k *kernel) complete(c cursorRequest) object {
 	}
 }
 
-func (k *kernel) inspect(c cursorRequest) object {
+func (k *Kernel) inspect(c cursorRequest) object {
 	text, found := k.session.Inspect(c.Code, c.offset())
 	reply := object{"status": "ok", "found": found, "data": object{}, "metadata": object{}}
 	if found {
@@ -91,7 +91,7 @@ func (k *kernel) inspect(c cursorRequest) object {
 	return reply
 }
 
-func (k *kernel) isComplete(c struct{ Code string }) object {
+func (k *Kernel) isComplete(c struct{ Code string }) object {
 	switch state, indent := k.session.IsComplete(c.Code); state {
 	case session.Incomplete:
 		return object{"status": "incomplete", "indent": indent}
