@@ -38,10 +38,11 @@ type check struct {
 	given      []types.Object // what the package scope starts with
 
 	// What go/types made of them.
-	pkg        *types.Package
-	scope      *types.Scope
-	info       *types.Info
-	complaints []types.Error
+	pkg         *types.Package
+	scope       *types.Scope
+	info        *types.Info
+	complaints  []types.Error
+	definitions map[types.Object]ast.Expr // made when first needed
 }
 
 func (s *Session) newCheck(source Source) *check {

@@ -36,11 +36,9 @@ const maxErrors = 10
 
 // report turns the type checker's complaints into errors.
 func (c *check) report() {
-	complaints := slices.Clone(c.complaints)
-	for i := len(complaints) - 1; i > 0; i-- {
-		if more := complaints[i].Msg; strings.HasPrefix(more, "\t") { // it only adds a place to the one before
-			complaints = slices.Delete(complaints, i, i+1)
-		}
+	complaints := slices.DeleteFunc(slices.Clone(c.complaints), c.followsOn)
+	if len(complaints) == 0 {
+		complaints = c.complaints
 	}
 	for _, complaint := range complaints {
 		c.errorf(complaint.Pos, "%s%s", complaint.Msg, c.remedy(complaint.Msg))
@@ -49,6 +47,14 @@ func (c *check) report() {
 		return cmp.Or(a.Position.Line-b.Position.Line, a.Position.Column-b.Position.Column)
 	})
 	c.errors = c.errors[:min(len(c.errors), maxErrors)]
+}
+
+// followsOn reports whether a complaint only adds a place to another, or is about a variable that has no twin
+// because its own declaration is wrong.
+func (c *check) followsOn(e types.Error) bool {
+	return strings.HasPrefix(e.Msg, "\t") || slices.ContainsFunc(c.localVars(), func(v *types.Var) bool {
+		return !valid(v.Type()) && !c.parts[statementPart].holds(e.Pos) && e.Msg == "undefined: "+v.Name()
+	})
 }
 
 // harmless reports whether a complaint is about something unused, which is no fault in a cell.

@@ -25,8 +25,13 @@ func (c *check) hints() {
 				c.hintOperator(n)
 			case *ast.AssignStmt:
 				c.hintAssignment(n)
+			case *ast.IfStmt:
+				if c.isExpr(c.info.TypeOf(n.Cond)) {
+					c.errorf(n.Cond.Pos(), "this condition differs from node to node; write Where(condition, a, b), or reduce it, as in u.Max() > 1")
+				}
 			case *ast.CallExpr:
-				if f := c.callee(n); f != nil && f.Pkg() != nil && f.Pkg().Path() == symbols.DSL {
+				c.hintMath(n)
+				if f := c.callee(n); f != nil && f.Pkg() != nil && slices.Contains([]string{symbols.DSL, symbols.Viz}, f.Pkg().Path()) {
 					c.arguments(n, func(e *ast.Expr, wanted types.Type) { c.hintArgument(f, *e, wanted) })
 				}
 			}
@@ -59,6 +64,14 @@ func (c *check) hintAssignment(n *ast.AssignStmt) {
 		remedy = "to change its values, write " + name + ".Set(...)"
 	}
 	c.errorf(n.TokPos, "%s on an expression needs a variable of type Expr, and %s is %s; %s", n.Tok, name, short(target), remedy)
+}
+
+func (c *check) hintMath(call *ast.CallExpr) {
+	f := c.callee(call)
+	if f != nil && f.Pkg() != nil && f.Pkg().Path() == "math" && c.Loader.Predeclared(f.Name()) != nil &&
+		slices.ContainsFunc(call.Args, func(e ast.Expr) bool { return c.isExpr(c.info.TypeOf(e)) }) {
+		c.errorf(call.Pos(), "math.%s takes Go numbers; for an expression, write %[1]s", f.Name())
+	}
 }
 
 func short(t types.Type) string { return types.TypeString(t, (*types.Package).Name) }
@@ -154,20 +167,29 @@ func (c *check) lossyConstant(object types.Object) string {
 	if !ok || !isNumber(k.Type()) || k.Val().Kind() == constant.Unknown || constant.Sign(k.Val()) != 0 {
 		return ""
 	}
-	for _, file := range c.files {
-		for node := range ast.Preorder(file) {
-			spec, ok := node.(*ast.ValueSpec)
-			if !ok {
-				continue
-			}
-			if i := slices.IndexFunc(spec.Names, func(name *ast.Ident) bool { return c.info.Defs[name] == k }); i >= 0 && i < len(spec.Values) {
-				_, quotient := c.lossy(spec.Values[i])
-				return quotient
-			}
-		}
+	if e := c.definition(k); e != nil {
+		_, quotient := c.lossy(e)
+		return quotient
 	}
 	if d := c.names[k.Name()]; d != nil && d.object == k {
 		return d.lossy
 	}
 	return ""
+}
+
+// definition returns the expression that the files give a constant, or nil.
+func (c *check) definition(k *types.Const) ast.Expr {
+	if c.definitions == nil {
+		c.definitions = map[types.Object]ast.Expr{}
+		for _, file := range c.files {
+			for node := range ast.Preorder(file) {
+				if spec, ok := node.(*ast.ValueSpec); ok && len(spec.Values) == len(spec.Names) {
+					for i, name := range spec.Names {
+						c.definitions[c.info.Defs[name]] = spec.Values[i]
+					}
+				}
+			}
+		}
+	}
+	return c.definitions[k]
 }

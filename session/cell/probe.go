@@ -43,7 +43,7 @@ func (p Probe) file(offset int) parsed {
 		if it.start <= offset && it.part != clausePart {
 			found = it.part
 		}
-		if offset < it.end || offset == it.end && p.check.source.Text[offset-1] != '\n' {
+		if offset < it.end || offset == it.end && offset > 0 && p.check.source.Text[offset-1] != '\n' {
 			return p.check.parts[found]
 		}
 	}

@@ -19,10 +19,11 @@ func (c *check) arrangeStatements() {
 		}
 	}
 	statements := slices.DeleteFunc(c.main.Body.List, func(s ast.Stmt) bool { _, ok := s.(*ast.EmptyStmt); return ok })
-	for n := leadingVars(statements); n > 0 && (c.program && n == len(statements) || movable(statements, n)); n-- {
-		file.Decls = append(file.Decls, statements[0].(*ast.DeclStmt).Decl)
-		statements = statements[1:]
+	moved := c.movable(statements)
+	for _, statement := range statements[:moved] {
+		file.Decls = append(file.Decls, statement.(*ast.DeclStmt).Decl)
 	}
+	statements = statements[moved:]
 
 	// The statements start in a block, to be apart from the parameters that restate adds. Declaring a name
 	// a second time opens another, in which it hides the first.
@@ -49,44 +50,36 @@ func (c *check) arrangeStatements() {
 	c.statements = statements
 }
 
-func leadingVars(statements []ast.Stmt) int {
-	n := slices.IndexFunc(statements, func(s ast.Stmt) bool { _, ok := s.(*ast.DeclStmt); return !ok })
-	if n < 0 {
-		return len(statements)
-	}
-	return n
-}
-
-// movable reports whether the first statement is a var declaration that means the same in the package as here.
-func movable(statements []ast.Stmt, leading int) bool {
-	own, read := map[string]bool{}, map[string]bool{}
-	for _, name := range declaredBy(statements[0]) {
-		own[name.Name] = true
-	}
-	for _, spec := range statements[0].(*ast.DeclStmt).Decl.(*ast.GenDecl).Specs {
-		value, ok := spec.(*ast.ValueSpec)
-		if !ok {
-			return false
+// movable counts the statements at the start that are var declarations, and mean the same in the package as here.
+func (c *check) movable(statements []ast.Stmt) int {
+	leading, lastDeclared := 0, map[string]int{}
+	for i, statement := range statements {
+		if decl, ok := statement.(*ast.DeclStmt); ok && leading == i && decl.Decl.(*ast.GenDecl).Tok == token.VAR {
+			leading++
 		}
-		readsItself := false
-		for _, e := range value.Values {
-			mentions(e, func(name *ast.Ident, _ bool) {
-				read[name.Name] = true
-				readsItself = readsItself || slices.ContainsFunc(value.Names, func(n *ast.Ident) bool { return n.Name == name.Name })
-			})
-		}
-		if readsItself {
-			return false
-		}
-	}
-	for i, statement := range statements[1:] {
 		for _, name := range declaredBy(statement) {
-			if own[name.Name] || i+1 >= leading && read[name.Name] {
-				return false
+			lastDeclared[name.Name] = i
+		}
+	}
+	if c.program && leading == len(statements) {
+		return leading
+	}
+	for i, statement := range statements[:leading] {
+		for _, spec := range statement.(*ast.DeclStmt).Decl.(*ast.GenDecl).Specs {
+			spec := spec.(*ast.ValueSpec)
+			stays := slices.ContainsFunc(spec.Names, func(name *ast.Ident) bool { return lastDeclared[name.Name] > i })
+			for _, e := range spec.Values {
+				mentions(e, func(read *ast.Ident, _ bool) {
+					itself := slices.ContainsFunc(spec.Names, func(name *ast.Ident) bool { return name.Name == read.Name })
+					stays = stays || itself || lastDeclared[read.Name] >= leading
+				})
+			}
+			if stays {
+				return i
 			}
 		}
 	}
-	return true
+	return leading
 }
 
 // declaredBy returns the variables that a statement declares in its own block.

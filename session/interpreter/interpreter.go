@@ -141,6 +141,20 @@ func (in *Interpreter) execute(ctx context.Context, unit *cell.Unit, program *lo
 	}
 }
 
+// Do calls f as if it were a cell. Work on a cell's values belongs in here, since their methods may be the user's
+// own, which can panic or loop for ever.
+func (in *Interpreter) Do(ctx context.Context, f func()) error {
+	in.running.Lock()
+	defer in.running.Unlock()
+	failure := in.machine.Run(ctx, f)
+	if failure == nil {
+		return nil
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.failure(failure)
+}
+
 // Lowered returns the cell as plain Go, after the infix rewrite.
 func (in *Interpreter) Lowered(s Source) (string, error) {
 	in.mu.Lock()
@@ -153,9 +167,14 @@ func (in *Interpreter) Lowered(s Source) (string, error) {
 }
 
 // Probe checks text as far as it can, and changes nothing.
-func (in *Interpreter) Probe(text string) Probe {
+func (in *Interpreter) Probe(text string) (p Probe) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
+	defer func() {
+		if recover() != nil { // go/types does not promise to cope with every broken tree
+			p = in.session.Probe("")
+		}
+	}()
 	return in.session.Probe(text)
 }
 

@@ -108,6 +108,7 @@ func TestErrorsHavePositions(t *testing.T) {
 		{"x := 1\nfunc f() {\n\tx++\n", Syntax, `^c1:2:10: this \{ is never closed`},
 		{"x := 1 }", Syntax, `^c1:1:8: this \} closes nothing`},
 		{"x := 1; func f() int { return \"a\" }", Type, `^c1:1:31: cannot use "a"`},
+		{"func f() int { return x }\nx := missing", Type, `^c1:2:6: undefined: missing`},
 		{"template.New(``)", Type, `^c1:1:1: undefined: template; .*import "html/template" or "text/template"`},
 		{"mat.NewDense(1, 1, nil)", Type, `import "gonum.org/v1/gonum/mat"`},
 		{"\nimport \"example.com/none\"", Type, `^c1:2:8: cannot import "example.com/none": it is not built into Ripple`},

@@ -16,8 +16,6 @@ type Variable struct{ Name, Type, Value string }
 
 // Variables lists the session's variables by name. It waits for a running cell.
 func (in *Interpreter) Variables() []Variable {
-	in.running.Lock()
-	defer in.running.Unlock()
 	var list []Variable
 	var values []reflect.Value
 	in.mu.Lock()
@@ -45,7 +43,7 @@ func (in *Interpreter) summary(value reflect.Value) string {
 	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
 	defer cancel()
 	texts := make(chan string, 1)
-	if in.machine.Run(ctx, func() { texts <- abridged(value.Interface(), 6) }) != nil || len(texts) == 0 {
+	if in.Do(ctx, func() { texts <- abridged(value.Interface(), 6) }) != nil || len(texts) == 0 {
 		return "?"
 	}
 	text := <-texts
