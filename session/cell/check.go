@@ -110,7 +110,8 @@ func (c *check) shieldGivenTypes() (restore func()) {
 	for _, file := range c.files {
 		for _, spec := range typeSpecs(file.Decls) {
 			if name, ok := spec.Type.(*ast.Ident); ok && c.scope.Lookup(name.Name) != nil {
-				spec.Type, shielded = &ast.ParenExpr{Lparen: name.Pos(), X: name, Rparen: name.End()}, append(shielded, spec)
+				spec.Type = &ast.ParenExpr{Lparen: name.Pos(), X: name, Rparen: name.End()}
+				shielded = append(shielded, spec)
 			}
 		}
 	}
@@ -275,17 +276,18 @@ func (c *check) prints(e ast.Expr) bool {
 	if !ok {
 		return false
 	}
-	f := c.callee(call)
-	return f != nil && f.Pkg() != nil && f.Pkg().Path() == "fmt" &&
-		(strings.HasPrefix(f.Name(), "Print") || strings.HasPrefix(f.Name(), "Fprint"))
+	f := c.callee(call, "fmt")
+	return f != nil && (strings.HasPrefix(f.Name(), "Print") || strings.HasPrefix(f.Name(), "Fprint"))
 }
 
-// callee returns the function or method that a call names, or nil.
-func (c *check) callee(call *ast.CallExpr) *types.Func {
+// callee returns the function or method that a call names, if that belongs to one of some packages.
+func (c *check) callee(call *ast.CallExpr, paths ...string) *types.Func {
 	name, _ := ast.Unparen(call.Fun).(*ast.Ident)
 	if selector, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok {
 		name = selector.Sel
 	}
-	f, _ := c.info.Uses[name].(*types.Func)
-	return f
+	if f, ok := c.info.Uses[name].(*types.Func); ok && f.Pkg() != nil && slices.Contains(paths, f.Pkg().Path()) {
+		return f
+	}
+	return nil
 }

@@ -27,11 +27,12 @@ func (c *check) hints() {
 				c.hintAssignment(n)
 			case *ast.IfStmt:
 				if c.isExpr(c.info.TypeOf(n.Cond)) {
-					c.errorf(n.Cond.Pos(), "this condition differs from node to node; write Where(condition, a, b), or reduce it, as in u.Max() > 1")
+					c.errorf(n.Cond.Pos(), "this condition differs from node to node; "+
+						"write Where(condition, a, b), or reduce it, as in u.Max() > 1")
 				}
 			case *ast.CallExpr:
 				c.hintMath(n)
-				if f := c.callee(n); f != nil && f.Pkg() != nil && slices.Contains([]string{symbols.DSL, symbols.Viz}, f.Pkg().Path()) {
+				if f := c.callee(n, symbols.DSL, symbols.Viz); f != nil {
 					c.arguments(n, func(e *ast.Expr, wanted types.Type) { c.hintArgument(f, *e, wanted) })
 				}
 			}
@@ -63,12 +64,13 @@ func (c *check) hintAssignment(n *ast.AssignStmt) {
 	if c.isExpr(target) {
 		remedy = "to change its values, write " + name + ".Set(...)"
 	}
-	c.errorf(n.TokPos, "%s on an expression needs a variable of type Expr, and %s is %s; %s", n.Tok, name, short(target), remedy)
+	c.errorf(n.TokPos, "%s on an expression needs a variable of type Expr, and %s is %s; %s",
+		n.Tok, name, short(target), remedy)
 }
 
 func (c *check) hintMath(call *ast.CallExpr) {
-	f := c.callee(call)
-	if f != nil && f.Pkg() != nil && f.Pkg().Path() == "math" && c.Loader.Predeclared(f.Name()) != nil &&
+	f := c.callee(call, "math")
+	if f != nil && c.Loader.Predeclared(f.Name()) != nil &&
 		slices.ContainsFunc(call.Args, func(e ast.Expr) bool { return c.isExpr(c.info.TypeOf(e)) }) {
 		c.errorf(call.Pos(), "math.%s takes Go numbers; for an expression, write %[1]s", f.Name())
 	}
@@ -96,7 +98,8 @@ func (c *check) hintArgument(f *types.Func, e ast.Expr, wanted types.Type) {
 		if f.Name() == "Set" {
 			accepted = "a number, an Expr, or a func of 1 to 3 float64 coordinates that returns float64"
 		}
-		c.errorf(e.Pos(), "cannot use %s (%s) in an expression; it must be %s", types.ExprString(e), short(types.Default(t)), accepted)
+		c.errorf(e.Pos(), "cannot use %s (%s) in an expression; it must be %s",
+			types.ExprString(e), short(types.Default(t)), accepted)
 	}
 }
 

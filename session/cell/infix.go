@@ -50,10 +50,8 @@ func isBasic(t types.Type, kinds types.BasicInfo) bool {
 
 // callDSL returns a call that covers the same text as the expression that it replaces.
 func callDSL(name string, whole ast.Node, at token.Pos, args ...ast.Expr) *ast.CallExpr {
-	return &ast.CallExpr{
-		Fun:    &ast.SelectorExpr{X: &ast.Ident{NamePos: whole.Pos(), Name: hiddenDSL}, Sel: &ast.Ident{NamePos: at, Name: name}},
-		Lparen: at, Args: args, Rparen: whole.End() - 1,
-	}
+	pkg, function := &ast.Ident{NamePos: whole.Pos(), Name: hiddenDSL}, &ast.Ident{NamePos: at, Name: name}
+	return &ast.CallExpr{Fun: &ast.SelectorExpr{X: pkg, Sel: function}, Lparen: at, Args: args, Rparen: whole.End() - 1}
 }
 
 // rewriteInfix turns operators with an Expr operand into calls. It works bottom-up and follows the variables that
@@ -84,8 +82,8 @@ func (c *check) rewriteInfix() (changed bool) {
 					changed = true
 				}
 			case *ast.AssignStmt:
-				target, value := n.Lhs[0], n.Rhs[0]
-				if name := assignFunctions[n.Tok]; name != "" && len(n.Lhs)+len(n.Rhs) == 2 && c.takesExpr(c.info.TypeOf(target)) {
+				target, value, single := n.Lhs[0], n.Rhs[0], len(n.Lhs)+len(n.Rhs) == 2
+				if name := assignFunctions[n.Tok]; name != "" && single && c.takesExpr(c.info.TypeOf(target)) {
 					// The target is one node in two places, which lowering evaluates once.
 					n.Tok, n.Rhs[0] = token.ASSIGN, build(callDSL(name, value, n.TokPos, target, value))
 				} else if name, ok := target.(*ast.Ident); ok && c.info.Defs[name] != nil && built[ast.Unparen(value)] {

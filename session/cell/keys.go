@@ -101,7 +101,8 @@ func (w *keyWriter) writeNamed(t *types.Named) {
 	if !w.methods {
 		return
 	}
-	for _, method := range slices.SortedFunc(t.Methods(), func(a, b *types.Func) int { return strings.Compare(a.Name(), b.Name()) }) {
+	byName := func(a, b *types.Func) int { return strings.Compare(a.Name(), b.Name()) }
+	for _, method := range slices.SortedFunc(t.Methods(), byName) {
 		_, viaPointer := types.Unalias(method.Signature().Recv().Type()).(*types.Pointer)
 		fmt.Fprintf(w, " %s %t", method.Name(), viaPointer)
 		w.write(method.Type())

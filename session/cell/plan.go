@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"reflect"
 	"slices"
 )
 
@@ -144,7 +145,8 @@ func (d *declaration) usesAny(names map[string]bool) bool {
 }
 
 func (c *check) declaresType(name string) bool {
-	return slices.ContainsFunc(typeSpecs(c.parts[declarationPart].Decls), func(spec *ast.TypeSpec) bool { return spec.Name.Name == name })
+	return slices.ContainsFunc(typeSpecs(c.parts[declarationPart].Decls),
+		func(spec *ast.TypeSpec) bool { return spec.Name.Name == name })
 }
 
 func (c *check) carryOne(d *declaration, receiver string) {
@@ -222,7 +224,8 @@ func (c *check) checkTwins() {
 	for _, v := range slices.Backward(c.localVars()) {
 		t := c.plan.twins[v.Name()]
 		if t == v.Type() && len(c.complaints) == 0 && c.LayoutKey(t) != c.LayoutKey(c.scope.Lookup(v.Name()).Type()) {
-			c.errorf(v.Pos(), "a function of this cell cannot use %s, whose type has no name; declare a type for it", v.Name())
+			c.errorf(v.Pos(), "a function of this cell cannot use %s, whose type has no name; declare a type for it",
+				v.Name())
 		}
 	}
 }
@@ -269,7 +272,8 @@ func (c *check) differs(before, now types.Object) bool {
 	if _, isPackage := now.(*types.PkgName); isPackage || spreads(before) {
 		return false // carry has seen to types and generic functions
 	}
-	if fmt.Sprintf("%T", before) != fmt.Sprintf("%T", now) || Generic(now) || c.FullKey(before.Type()) != c.FullKey(now.Type()) {
+	sameKind := reflect.TypeOf(before) == reflect.TypeOf(now)
+	if !sameKind || Generic(now) || c.FullKey(before.Type()) != c.FullKey(now.Type()) {
 		return true
 	}
 	earlier, isConst := before.(*types.Const)

@@ -126,7 +126,8 @@ func (u *Unit) Plain() (string, error) {
 	for _, statement := range c.statements {
 		nodes = append(nodes, statement)
 	}
-	slices.SortStableFunc(nodes, func(a, b ast.Node) int { return c.Fset.Position(a.Pos()).Line - c.Fset.Position(b.Pos()).Line })
+	line := func(node ast.Node) int { return c.Fset.Position(node.Pos()).Line }
+	slices.SortStableFunc(nodes, func(a, b ast.Node) int { return line(a) - line(b) })
 	var text strings.Builder
 	for _, node := range nodes {
 		if err := format.Node(&text, c.Fset, astutil.Apply(node, c.unhide, nil)); err != nil {

@@ -33,7 +33,9 @@ type lexeme struct {
 	offset int
 }
 
-var closers = map[token.Token]token.Token{token.LPAREN: token.RPAREN, token.LBRACK: token.RBRACK, token.LBRACE: token.RBRACE}
+var closers = map[token.Token]token.Token{
+	token.LPAREN: token.RPAREN, token.LBRACK: token.RBRACK, token.LBRACE: token.RBRACE,
+}
 
 // split cuts the text at semicolons outside all brackets, and notes the brackets that are left open.
 func (c *check) split() {
@@ -76,7 +78,8 @@ func (c *check) split() {
 	if len(c.errors) == 0 {
 		c.parseCell()
 	}
-	if len(open) > 0 && (len(c.errors) == 0 || c.errors[0].Position.Line >= c.source.Line+strings.Count(strings.TrimSpace(text), "\n")) {
+	lastLine := c.source.Line + strings.Count(strings.TrimSpace(text), "\n")
+	if len(open) > 0 && (len(c.errors) == 0 || c.errors[0].Position.Line >= lastLine) {
 		last := open[len(open)-1]
 		c.errors = nil
 		c.syntaxError(file.Position(file.Pos(last.offset)), fmt.Sprintf("this %s is never closed", last.token))
@@ -152,7 +155,8 @@ func (p parsed) text(node ast.Node) string {
 
 func (c *check) parse(before string, source Source, column int, after string) parsed {
 	head := fmt.Sprintf("package main;%s\n//line :%d:%d\n", before, source.Line, column)
-	file, err := parser.ParseFile(c.Fset, source.Name, head+source.Text+after, parser.ParseComments|parser.SkipObjectResolution)
+	const mode = parser.ParseComments | parser.SkipObjectResolution
+	file, err := parser.ParseFile(c.Fset, source.Name, head+source.Text+after, mode)
 	c.addSyntaxError(err)
 	return parsed{file, source, file.FileStart + token.Pos(len(head))}
 }

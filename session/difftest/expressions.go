@@ -174,7 +174,8 @@ func (g *generator) literal(t *goType, depth int) string {
 	case shape:
 		return "Shape(" + g.expr(g.named(pick(g, "Kelvin", "Point", "Tagged")), depth) + ")"
 	case anything:
-		return "any(" + g.expr(g.named(pick(g, "int", "Count", "float32", "Kelvin", "Label", "string", "Point", "Shape")), depth) + ")"
+		content := pick(g, "int", "Count", "float32", "Kelvin", "Label", "string", "Point", "Shape")
+		return "any(" + g.expr(g.named(content), depth) + ")"
 	default:
 		return fmt.Sprintf("id[%s](%s)", t.name, g.constant(t))
 	}

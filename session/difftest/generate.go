@@ -144,7 +144,8 @@ func (g *generator) compose(k kind) *goType {
 		}
 	}
 	t := &goType{kind: k, elem: part()}
-	t.name = map[kind]string{array: "[3]", slice: "[]", table: "map[string]", pointer: "*", function: "func(int) "}[k] + t.elem.name
+	prefixes := map[kind]string{array: "[3]", slice: "[]", table: "map[string]", pointer: "*", function: "func(int) "}
+	t.name = prefixes[k] + t.elem.name
 	if k == structure {
 		t.name, t.elem = "struct{", nil
 		for range 1 + g.IntN(3) {

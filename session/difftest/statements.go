@@ -12,7 +12,9 @@ func (g *generator) statements(n, depth int) string {
 		forms := []func() string{g.define, g.define, g.assign, g.update, g.exchange, g.show, g.jump, g.useMap, g.move}
 		if depth > 0 && g.IntN(3) == 0 {
 			forms = nil
-			for _, form := range []func(int) string{g.branch, g.loop, g.ranging, g.cases, g.typeCases, g.guarded, g.concurrent, g.repeat} {
+			for _, form := range []func(int) string{
+				g.branch, g.loop, g.ranging, g.cases, g.typeCases, g.guarded, g.concurrent, g.repeat,
+			} {
 				forms = append(forms, func() string { return form(depth - 1) })
 			}
 		}
@@ -133,8 +135,8 @@ func (g *generator) move() string {
 	if len(places) == 0 {
 		return g.define()
 	}
-	return fmt.Sprintf(pick(g, "%s.Move(%s)", "{ move, area := %s.Move, %[1]s.Area; move(%s); fmt.Println(area(), &%[1]s) }"),
-		pick(g, places...), g.expr(g.named("int"), 1))
+	form := pick(g, "%s.Move(%s)", "{ move, area := %s.Move, %[1]s.Area; move(%s); fmt.Println(area(), &%[1]s) }")
+	return fmt.Sprintf(form, pick(g, places...), g.expr(g.named("int"), 1))
 }
 
 func (g *generator) condition() string { return g.expr(g.named("bool"), 3) }
@@ -154,7 +156,8 @@ func (g *generator) jump() string {
 }
 
 func (g *generator) branch(depth int) string {
-	return fmt.Sprintf("if %s {%s} else if %s {%s} else {%s}", g.condition(), g.block(depth), g.condition(), g.block(depth), g.block(depth))
+	return fmt.Sprintf("if %s {%s} else if %s {%s} else {%s}",
+		g.condition(), g.block(depth), g.condition(), g.block(depth), g.block(depth))
 }
 
 func (g *generator) labelled(header, first string, depth int, vars ...variable) string {
@@ -169,7 +172,8 @@ func (g *generator) loop(depth int) string {
 	i, saved := variable{g.fresh("i"), g.ofKind(integer)}, g.fresh("saved")
 	header := fmt.Sprintf("%s, n := %s(0), 0; n < 3; %[1]s, n = %[1]s+1, n+1", i.name, i.typ.name)
 	capture := fmt.Sprintf("%s = append(%[1]s, func() any { return %s })", saved, i.name)
-	return fmt.Sprintf("{ var %s []func() any\n%s\nfor _, f := range %[1]s { fmt.Println(f()) } }", saved, g.labelled(header, capture, depth, i))
+	return fmt.Sprintf("{ var %s []func() any\n%s\nfor _, f := range %[1]s { fmt.Println(f()) } }",
+		saved, g.labelled(header, capture, depth, i))
 }
 
 func (g *generator) ranging(depth int) string {
@@ -220,10 +224,12 @@ func (g *generator) typeCases(depth int) string {
 func (g *generator) guarded(depth int) string {
 	r := variable{g.fresh("r"), g.ofKind(integer, float, text)}
 	n := "wrap(" + g.expr(g.ofKind(integer), 1) + ", 4)"
-	fault := pick(g, "", "_ = []int{1, 2}["+n+"]", "_ = 1 / "+n, "_ = \"ab\"[1:"+n+"]", "_ = ("+g.expr(g.named("any"), 1)+").(Shape)",
-		"_ = ("+g.expr(g.named("any"), 1)+").(Count)", "map[int]int(nil)[0]++", "_ = *id[*Point](nil)", "_ = 1 << ("+n+" - 2)",
+	fault := pick(g, "", "_ = []int{1, 2}["+n+"]", "_ = 1 / "+n, "_ = \"ab\"[1:"+n+"]", "_ = *id[*Point](nil)",
+		"_ = ("+g.expr(g.named("any"), 1)+").(Shape)", "_ = ("+g.expr(g.named("any"), 1)+").(Count)",
+		"map[int]int(nil)[0]++", "_ = 1 << ("+n+" - 2)",
 		"panic(fmt.Errorf(\"at %d: %w\", 1, Fault{"+n+"}))", "_ = [2]int(make([]int, "+n+"))")
-	return fmt.Sprintf("fmt.Println(func() (%s %s) {\ndefer func() { explain(recover())%s}()\ndefer fmt.Println(%[1]s, %[4]s)\n{%s}\n%s\nreturn %s\n}())",
+	return fmt.Sprintf("fmt.Println(func() (%s %s) {\ndefer func() { explain(recover())%s}()\n"+
+		"defer fmt.Println(%[1]s, %[4]s)\n{%s}\n%s\nreturn %s\n}())",
 		r.name, r.typ.name, g.body(nil, depth, r), g.expr(r.typ, 1), g.body(r.typ, depth, r), fault, g.expr(r.typ, 1))
 }
 

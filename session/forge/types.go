@@ -83,6 +83,8 @@ type Method struct {
 	Value, Pointer Entry
 }
 
+func (m Method) nameOffset() int32 { return name{text: m.Name, pkgPath: m.PkgPath}.offset() }
+
 // inTableOrder sorts as the compiler does, because the run time walks two tables side by side to match them.
 func inTableOrder(methods []Method) []Method {
 	return slices.SortedFunc(slices.Values(methods), func(a, b Method) int {
@@ -108,7 +110,7 @@ func (t Type) SetMethods(methods []Method) {
 func (h *header) addMethod(m Method, viaInterface, direct Entry) {
 	u := h.uncommon()
 	*(*method)(unsafe.Add(unsafe.Pointer(u), uintptr(u.offset)+uintptr(u.count)*unsafe.Sizeof(method{}))) = method{
-		name{text: m.Name, pkgPath: m.PkgPath}.offset(), pin(headerOf(m.Type)),
+		m.nameOffset(), pin(headerOf(m.Type)),
 		register(unsafe.Pointer(viaInterface)), register(unsafe.Pointer(direct)),
 	}
 	u.count++
@@ -169,7 +171,7 @@ func Interface(methods []Method) reflect.Type {
 	t := &interfaceType{header: *headerOf(reflect.TypeFor[error]())}
 	var texts []string
 	for _, m := range inTableOrder(methods) {
-		t.methods = append(t.methods, interfaceMethod{name{text: m.Name, pkgPath: m.PkgPath}.offset(), pin(headerOf(m.Type))})
+		t.methods = append(t.methods, interfaceMethod{m.nameOffset(), pin(headerOf(m.Type))})
 		text := m.Name + strings.TrimPrefix(m.Type.String(), "func")
 		if m.PkgPath != "" {
 			text = m.PkgPath[strings.LastIndex(m.PkgPath, "/")+1:] + "." + text

@@ -69,7 +69,8 @@ func Verify() (err error) {
 				runtime.Version(), runtime.GOARCH, err)
 		}
 	}()
-	for _, value := range []any{1, &struct{}{}, []int{}, func(int) {}, make(chan int), [1]int{}, map[int]int{}, struct{ X int }{}} {
+	samples := []any{1, new(int), []int{}, func(int) {}, make(chan int), [1]int{}, map[int]int{}, struct{ X int }{}}
+	for _, value := range samples {
 		model := reflect.TypeOf(value)
 		t := Declare(Spec{Text: "p.T", PkgPath: "p", Named: true, Model: model, Params: 1})
 		t.Define(model)

@@ -97,7 +97,8 @@ func (in *Interpreter) failure(f *machine.Failure) *Error {
 	e := &Error{Kind: Failed, Message: f.Message}
 	for _, call := range f.Trace {
 		at := in.session.Fset.Position(call.Pos)
-		if frame := (Frame{call.Function, at, in.session.Line(at)}); len(e.Frames) == 0 || frame != e.Frames[len(e.Frames)-1] {
+		frame := Frame{call.Function, at, in.session.Line(at)}
+		if len(e.Frames) == 0 || frame != e.Frames[len(e.Frames)-1] {
 			e.Frames = append(e.Frames, frame)
 		}
 	}

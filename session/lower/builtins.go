@@ -231,8 +231,9 @@ func (f *function) builtinUnsafe(name string, t types.Type, args []operand) oper
 		return f.helper(func(p *byte, n int) string { return unsafe.String(p, n) }, t, args...)
 	case "SliceData":
 		return f.helper(func(s []byte) *byte { return unsafe.SliceData(s) }, t, args...)
+	default:
+		return f.helper(func(s string) *byte { return unsafe.StringData(s) }, t, args...)
 	}
-	return f.helper(func(s string) *byte { return unsafe.StringData(s) }, t, args...)
 }
 
 func addToPointer(p unsafe.Pointer, n int) unsafe.Pointer { return unsafe.Add(p, n) }

@@ -120,8 +120,7 @@ func (f *function) calleeValue(c callee, t types.Type) operand {
 			g.leave(g.invoke(c, g.begin(c.signature)))
 		})
 	case c.slot != nil:
-		pointer := types.NewPointer(t)
-		return f.copy(pointee(operand{text: f.symbol("V", reflect.NewAt(f.shape(t), unsafe.Pointer(c.slot))), typ: pointer}))
+		return f.copy(pointee(operand{text: f.symbol("V", c.slot.as(f.shape(t)).Addr()), typ: types.NewPointer(t)}))
 	}
 	return f.funcValue(c.compiled, t)
 }
@@ -205,7 +204,7 @@ func (f *function) callDirectly(call string, results []types.Type) []operand {
 
 // later evaluates the operands of a go or defer statement, and returns a func() that makes the call.
 func (f *function) later(e *ast.CallExpr) operand {
-	plain := types.NewSignatureType(nil, nil, nil, nil, nil, false)
+	plain := signatureOf(nil, nil)
 	thunk := func(bound []operand, call func(g *function, bound []operand)) operand {
 		return f.closure(plain, bound, func(g *function, bound []operand) {
 			g.out.Transparent = true

@@ -42,7 +42,9 @@ type temporary struct {
 }
 
 func newCode() code {
-	return code{symbols: map[string]reflect.Value{}, typeNames: map[reflect.Type]string{}, free: map[reflect.Type][]string{}}
+	return code{
+		symbols: map[string]reflect.Value{}, typeNames: map[reflect.Type]string{}, free: map[reflect.Type][]string{},
+	}
 }
 
 func (c *code) emit(format string, args ...any) {
@@ -160,7 +162,7 @@ func (f *function) tidyLabels() {
 		for i := range f.instructions {
 			in := &f.instructions[i]
 			in.target = same[in.target]
-			if next := i + 1; in.target != 0 && in.condition == "" && next < before && f.instructions[next].label == in.target {
+			if in.target != 0 && in.condition == "" && i+1 < before && f.instructions[i+1].label == in.target {
 				*in = instruction{}
 			}
 			used[in.target] = true

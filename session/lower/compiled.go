@@ -9,6 +9,13 @@ import (
 	"github.com/ripple-hpc/ripple/session/cell"
 )
 
+// isCompiled reports whether t is a named type of a compiled package. An instance of a generic one is not: the
+// program may not have it.
+func (l *Linker) isCompiled(t types.Type) bool {
+	named, ok := types.Unalias(t).(*types.Named)
+	return ok && l.session.Loader.Compiled(named.Obj().Pkg()) && named.TypeArgs().Len() == 0
+}
+
 // findCompiled returns a type of a compiled package, or nil if no value of it can reach a cell.
 func (l *Linker) findCompiled(name *types.TypeName) reflect.Type {
 	if name.Pkg() == nil {
@@ -98,7 +105,8 @@ func (l *Linker) binding(object types.Object, at token.Pos) reflect.Value {
 		v = override
 	}
 	if !v.IsValid() {
-		refuse(at, "%s.%s cannot be used in cells, since it is not the same on all systems; package os has most of the same services",
+		refuse(at, "%s.%s cannot be used in cells, since it is not the same on all systems; "+
+			"package os has most of the same services",
 			object.Pkg().Name(), object.Name())
 	}
 	return v

@@ -65,7 +65,8 @@ func (f *function) scan(root, owner, declared ast.Node) {
 			}
 		case *ast.SelectorExpr:
 			if s := f.info.Selections[n]; s != nil && s.Kind() == types.MethodVal && !is[*types.Pointer](f.typeOf(n.X)) {
-				if receiver := s.Obj().(*types.Func).Signature().Recv(); receiver != nil && is[*types.Pointer](receiver.Type()) {
+				receiver := s.Obj().(*types.Func).Signature().Recv()
+				if receiver != nil && is[*types.Pointer](receiver.Type()) {
 					f.takeAddress(n.X)
 				}
 			}

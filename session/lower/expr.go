@@ -30,7 +30,7 @@ func (f *function) hoist(list ...ast.Expr) {
 			case *ast.FuncLit:
 			case *ast.CallExpr:
 				if f.info.Types[e.Fun].IsType() {
-					if _, isSlice := f.typeOf(e).Underlying().(*types.Slice); !isSlice || !has(f.typeOf(e.Args[0]), types.IsString) {
+					if !is[*types.Slice](f.typeOf(e)) || !has(f.typeOf(e.Args[0]), types.IsString) {
 						return true
 					}
 					f.hoist(e.Args...)
@@ -164,7 +164,8 @@ func (f *function) selector(e *ast.SelectorExpr) operand {
 	case s == nil:
 		return f.variable(f.info.Uses[e.Sel].(*types.Var), e.Pos())
 	case s.Kind() == types.MethodExpr:
-		return f.closure(f.typeOf(e), nil, func(g *function, _ []operand) { g.forward(f.typeOf(e.X), f.resolve(f.typeOf(e.X), s.Obj())) })
+		method := f.resolve(f.typeOf(e.X), s.Obj())
+		return f.closure(f.typeOf(e), nil, func(g *function, _ []operand) { g.forward(f.typeOf(e.X), method) })
 	}
 	x := f.expr(e.X)
 	f.pos = e.Sel.Pos()

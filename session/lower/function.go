@@ -113,8 +113,7 @@ func (f *function) flatten(node ast.Node, signature *types.Signature, body func(
 			f.vars[result] = pointee(f.newParam(types.NewPointer(f.varType(result))))
 		}
 	}
-	concrete := types.NewSignatureType(nil, nil, nil, tuple(each(params, f.varType)...), tuple(each(f.results, f.varType)...), false)
-	for i, param := range f.begin(concrete) {
+	for i, param := range f.begin(signatureOf(each(params, f.varType), each(f.results, f.varType))) {
 		if f.vars[params[i]] = param; f.boxed(params[i]) {
 			f.declare(params[i], param)
 		}
@@ -239,7 +238,7 @@ func (l *Linker) lowerBody(p *Program) {
 		}
 	}
 	f.findEscapes(whole)
-	f.flatten(whole, types.NewSignatureType(nil, nil, nil, nil, tuple(types.NewSlice(anyType)), false), func() {
+	f.flatten(whole, signatureOf(nil, []types.Type{types.NewSlice(anyType)}), func() {
 		for _, v := range u.Vars {
 			if !initialised[v] {
 				f.declare(v, operand{})

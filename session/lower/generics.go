@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"go/ast"
 	"go/types"
 	"slices"
@@ -31,7 +32,9 @@ type instanceID struct {
 }
 
 func newInstanceTable() instanceTable {
-	return instanceTable{map[*types.Func]source{}, map[instanceID]bool{}, map[string]map[string]*types.Func{}, types.NewContext()}
+	return instanceTable{
+		map[*types.Func]source{}, map[instanceID]bool{}, map[string]map[string]*types.Func{}, types.NewContext(),
+	}
 }
 
 func (l *Linker) recordGenerics(p *Program) {
@@ -78,7 +81,7 @@ func (l *Linker) instance(f *types.Func, args []types.Type) *slot {
 	origin := f.Origin()
 	if l.session.Loader.Compiled(origin.Pkg()) {
 		if origin = l.standIn(origin); origin == nil {
-			refuse(f.Pos(), "the generic %s.%s cannot be used in cells; write it out for the type that you need", f.Pkg().Name(), f.Name())
+			refuseGeneric(f.Pos(), f)
 		}
 	}
 	var layout, full string
@@ -108,7 +111,8 @@ func (l *Linker) newSubstitution(origin *types.Func, args []types.Type) *substit
 	s := &substitution{context: l.context, done: map[types.Type]types.Type{}}
 	signature := origin.Signature()
 	var names []string
-	for i, param := range slices.AppendSeq(slices.Collect(signature.TypeParams().TypeParams()), signature.RecvTypeParams().TypeParams()) {
+	params := cmp.Or(signature.TypeParams(), signature.RecvTypeParams())
+	for i, param := range slices.Collect(params.TypeParams()) {
 		s.done[param] = args[i]
 		names = append(names, types.TypeString(args[i], nil))
 	}
@@ -172,8 +176,8 @@ func (s *substitution) rebuild(t types.Type) types.Type {
 	case *types.Interface:
 		methods := make([]*types.Func, len(parts))
 		for i, part := range parts {
-			method := t.Method(i)
-			methods[i] = types.NewFunc(method.Pos(), method.Pkg(), method.Name(), withReceiver(nil, part.(*types.Signature)))
+			method, signature := t.Method(i), withReceiver(nil, part.(*types.Signature))
+			methods[i] = types.NewFunc(method.Pos(), method.Pkg(), method.Name(), signature)
 		}
 		return types.NewInterfaceType(methods, nil).Complete()
 	}
@@ -186,6 +190,10 @@ func tuple(list ...types.Type) *types.Tuple {
 		vars[i] = types.NewParam(0, nil, "", t)
 	}
 	return types.NewTuple(vars...)
+}
+
+func signatureOf(params, results []types.Type) *types.Signature {
+	return types.NewSignatureType(nil, nil, nil, tuple(params...), tuple(results...), false)
 }
 
 // withReceiver returns a method's signature as a function's, with the receiver, unless that is nil, in front.

@@ -70,7 +70,7 @@ func (f *function) rangeStatement(s *ast.RangeStmt, name types.Object) {
 		stepped(func() []operand { return f.receive(channel) })
 	case *types.Map:
 		results := []types.Type{u.Key(), u.Elem(), boolType}
-		next := f.helper(f.machine.MapRange(f.real(t)), types.NewSignatureType(nil, nil, nil, nil, tuple(results...), false), f.expr(s.X))
+		next := f.helper(f.machine.MapRange(f.real(t)), signatureOf(nil, results), f.expr(s.X))
 		stepped(func() []operand { return f.emitCall(next.text+".F0()", results) })
 	default:
 		f.rangeByIndex(s, name, targets)

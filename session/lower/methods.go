@@ -12,7 +12,7 @@ import (
 
 // methodSet returns the methods of a pointer to t that anything could call.
 func (l *Linker) methodSet(t types.Type) (list []*types.Selection) {
-	if named, ok := t.(*types.Named); ok && l.session.Loader.Compiled(named.Obj().Pkg()) && named.TypeArgs().Len() == 0 {
+	if l.isCompiled(t) {
 		return nil // a private type that only fills a place in a struct
 	}
 	return slices.DeleteFunc(slices.Collect(types.NewMethodSet(types.NewPointer(t)).Methods()),
@@ -74,13 +74,15 @@ func (l *Linker) throughPointer(method *types.Func) *slot {
 		return l.signatureShape(cell.Parts(withReceiver(receiver, method.Signature()).Params()), results)
 	}
 	target := l.methodSlot(method).as(shape(declared))
-	return &slot{forge.Closure(reflect.MakeFunc(shape(types.NewPointer(declared)), func(in []reflect.Value) []reflect.Value {
+	typeName, name := l.real(declared).String(), method.Name()
+	adapter := reflect.MakeFunc(shape(types.NewPointer(declared)), func(in []reflect.Value) []reflect.Value {
 		if in[0].IsNil() {
-			machine.FailNil()
+			machine.FailNilReceiver(typeName, name)
 		}
 		in[0] = in[0].Elem()
 		return forge.Body(target)(in)
-	}))}
+	})
+	return &slot{forge.Closure(adapter)}
 }
 
 func (l *Linker) methodSlot(method *types.Func) *slot {

@@ -194,7 +194,8 @@ func (f *function) callText(fn reflect.Value, results []types.Type, args []opera
 	args = each(args, f.simple)
 	shape := f.signatureShape(each(args, func(o operand) types.Type { return o.typ }), results)
 	if !sameLayout(fn.Type(), shape) {
-		refuse(f.pos, "Ripple's description of this function does not match its code, %s; run go generate ./session/symbols", fn.Type())
+		refuse(f.pos, "Ripple's description of this function does not match its code, %s; "+
+			"run go generate ./session/symbols", fn.Type())
 	}
 	return f.symbol("H", forge.Retype(fn, shape)) + argumentList(args)
 }

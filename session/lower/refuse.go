@@ -1,7 +1,9 @@
 package lower
 
 import (
+	"cmp"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"regexp"
 	"strings"
@@ -19,7 +21,8 @@ var alternatives = map[string]string{
 }
 
 // seesStack matches the functions that would describe the interpreter's stack, and not the cell's.
-var seesStack = regexp.MustCompile(`^runtime(\.(Caller|Callers|FuncForPC|Stack)|/debug\.(Stack|PrintStack|SetMaxStack|SetMaxThreads))$`)
+var seesStack = regexp.MustCompile(
+	`^runtime(\.(Caller|Callers|FuncForPC|Stack)|/debug\.(Stack|PrintStack|SetMaxStack|SetMaxThreads))$`)
 
 func (l *Linker) refuseUnsupported(p *Program) {
 	refuseStackReaders(p.unit.Info)
@@ -29,7 +32,8 @@ func (l *Linker) refuseUnsupported(p *Program) {
 
 func refuseStackReaders(info *types.Info) {
 	for name, object := range info.Uses {
-		if f, ok := object.(*types.Func); ok && f.Pkg() != nil && strings.HasPrefix(f.Pkg().Path(), "runtime") && seesStack.MatchString(f.FullName()) {
+		f, ok := object.(*types.Func)
+		if ok && f.Pkg() != nil && strings.HasPrefix(f.Pkg().Path(), "runtime") && seesStack.MatchString(f.FullName()) {
 			refuse(name.Pos(), "%s.%s cannot be used in cells, since the stack is the interpreter's; "+
 				"pass a name or a line yourself, or panic to see the calling lines", f.Pkg().Name(), f.Name())
 		}
@@ -42,27 +46,22 @@ func (l *Linker) refuseGenerics(info *types.Info) {
 		if object == nil || !l.session.Loader.Compiled(object.Pkg()) {
 			continue
 		}
-		needed := []*types.Func{}
-		switch object := object.(type) {
-		case *types.Func:
-			needed = append(needed, object)
-		case *types.TypeName:
-			if named, ok := types.Unalias(object.Type()).(*types.Named); ok {
-				for method := range named.Methods() {
-					needed = append(needed, method)
-				}
+		f, isFunc := object.(*types.Func)
+		missing := isFunc && l.standIn(f) == nil
+		if named, ok := types.Unalias(object.Type()).(*types.Named); ok {
+			for method := range named.Methods() {
+				missing = missing || method.Exported() && l.standIn(method) == nil
 			}
 		}
-		for _, f := range needed {
-			if f.Exported() && l.standIn(f) == nil {
-				alternative, ok := alternatives[f.Pkg().Path()]
-				if !ok {
-					alternative = "write it out for the type that you need"
-				}
-				refuse(name.Pos(), "the generic %s.%s cannot be used in cells; %s", f.Pkg().Name(), name.Name, alternative)
-			}
+		if missing {
+			refuseGeneric(name.Pos(), object)
 		}
 	}
+}
+
+func refuseGeneric(at token.Pos, object types.Object) {
+	alternative := cmp.Or(alternatives[object.Pkg().Path()], "write it out for the type that you need")
+	refuse(at, "the generic %s.%s cannot be used in cells; %s", object.Pkg().Name(), object.Name(), alternative)
 }
 
 func refuseDeclarations(u *cell.Unit) {
@@ -74,8 +73,8 @@ func refuseDeclarations(u *cell.Unit) {
 		for node := range ast.Preorder(decl.Body) {
 			spec, ok := node.(*ast.TypeSpec)
 			if ok && spec.TypeParams != nil && signature.TypeParams().Len()+signature.RecvTypeParams().Len() > 0 {
-				refuse(spec.Pos(), "a generic type inside a generic function cannot be used in cells; declare %s outside %s",
-					spec.Name.Name, decl.Name.Name)
+				refuse(spec.Pos(), "a generic type inside a generic function cannot be used in cells; "+
+					"declare %s outside %s", spec.Name.Name, decl.Name.Name)
 			}
 		}
 	}

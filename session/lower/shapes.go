@@ -77,7 +77,9 @@ func reaches(t, target reflect.Type, seen map[reflect.Type]bool) bool {
 		return false
 	}
 	seen[t] = true
-	return slices.ContainsFunc(partsOf(t), func(part reflect.Type) bool { return part == target || reaches(part, target, seen) })
+	return slices.ContainsFunc(partsOf(t), func(part reflect.Type) bool {
+		return part == target || reaches(part, target, seen)
+	})
 }
 
 func (l *Linker) buildShape(t reflect.Type) reflect.Type {

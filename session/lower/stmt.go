@@ -109,7 +109,8 @@ func (f *function) declaration(decl *ast.GenDecl) {
 	}
 	for _, spec := range decl.Specs {
 		spec := spec.(*ast.ValueSpec)
-		f.declareAll(each(spec.Names, func(name *ast.Ident) *types.Var { return f.info.Defs[name].(*types.Var) }), spec.Values)
+		vars := each(spec.Names, func(name *ast.Ident) *types.Var { return f.info.Defs[name].(*types.Var) })
+		f.declareAll(vars, spec.Values)
 	}
 }
 
@@ -201,7 +202,7 @@ func fallsThrough(body []ast.Stmt) bool {
 }
 
 // cases jumps to the first clause of a switch for which test jumps, or else to the default, and lowers the bodies.
-func (f *function) cases(body *ast.BlockStmt, name types.Object, test func(e ast.Expr, to label), enter func(*ast.CaseClause)) {
+func (f *function) cases(body *ast.BlockStmt, name types.Object, test func(ast.Expr, label), enter func(*ast.CaseClause)) {
 	starts, end := each(body.List, func(ast.Stmt) label { return f.newLabel() }), f.newLabel()
 	otherwise := end
 	for i, clause := range body.List {
@@ -238,7 +239,7 @@ func (f *function) switchStatement(s *ast.SwitchStmt, name types.Object) {
 }
 
 func (f *function) hasInterfaceCase(clause ast.Stmt) bool {
-	return slices.ContainsFunc(clause.(*ast.CaseClause).List, func(e ast.Expr) bool { return types.IsInterface(f.typeOf(e)) })
+	return slices.ContainsFunc(each(clause.(*ast.CaseClause).List, f.typeOf), types.IsInterface)
 }
 
 func (f *function) typeSwitch(s *ast.TypeSwitchStmt, name types.Object) {

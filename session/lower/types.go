@@ -96,7 +96,8 @@ func (l *Linker) composite(t types.Type) reflect.Type {
 		for i, part := range parts {
 			field := t.Field(i)
 			fields[i] = reflect.StructField{
-				Name: field.Name(), PkgPath: l.pkgPath(field), Type: part, Tag: reflect.StructTag(t.Tag(i)), Anonymous: field.Embedded(),
+				Name: field.Name(), PkgPath: l.pkgPath(field), Type: part,
+				Tag: reflect.StructTag(t.Tag(i)), Anonymous: field.Embedded(),
 			}
 		}
 		return forge.Struct(fields)
@@ -122,7 +123,8 @@ const maxParams = 128
 
 func funcOf(in, out []reflect.Type, variadic bool) reflect.Type {
 	if len(in)+len(out) > maxParams {
-		refuse(0, "a function can have at most %d parameters, results and captured variables; put some in a struct", maxParams-1)
+		refuse(0, "a function can have at most %d parameters, results and captured variables; put some in a struct",
+			maxParams-1)
 	}
 	return reflect.FuncOf(in, out, variadic)
 }
@@ -137,7 +139,7 @@ func (l *Linker) pkgPath(member types.Object) string {
 }
 
 func (l *Linker) realNamed(t *types.Named) reflect.Type {
-	if l.session.Loader.Compiled(t.Obj().Pkg()) && t.TypeArgs().Len() == 0 {
+	if l.isCompiled(t) {
 		if found := l.findCompiled(t.Obj()); found != nil {
 			return found
 		}
@@ -201,7 +203,7 @@ func (l *Linker) typeText(t *types.Named) string {
 
 // model returns a type with t's kind, layout and equality that refers to no type under construction.
 func (l *Linker) model(t types.Type) reflect.Type {
-	if named, ok := types.Unalias(t).(*types.Named); ok && l.session.Loader.Compiled(named.Obj().Pkg()) && named.TypeArgs().Len() == 0 {
+	if l.isCompiled(t) {
 		return l.real(t)
 	}
 	switch t := t.Underlying().(type) {

@@ -76,10 +76,12 @@ func (th *Thread) choose(list []reflect.SelectCase, waits bool) (int, reflect.Va
 	if !waits {
 		return -1, value, false
 	}
-	if !slices.ContainsFunc(list, func(c reflect.SelectCase) bool { return c.Chan.Type().Elem() == reflect.TypeFor[time.Time]() }) {
+	isTimer := func(c reflect.SelectCase) bool { return c.Chan.Type().Elem() == reflect.TypeFor[time.Time]() }
+	if !slices.ContainsFunc(list, isTimer) {
 		defer th.machine.waits.begin()()
 	}
-	chosen, value, ok = reflect.Select(append(list, reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(th.job.done)}))
+	stop := reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(th.job.done)}
+	chosen, value, ok = reflect.Select(append(list, stop))
 	if chosen == len(list) {
 		th.unwind()
 	}

@@ -8,7 +8,8 @@ import (
 
 // mayWake matches the compiled functions that can later send, close or call back from a goroutine of their own.
 // Once a session has used one, a wait is never taken for a deadlock.
-var mayWake = regexp.MustCompile(`^(net|context|os/signal|os/exec|database|runtime|testing|crypto/tls|gonum.*/optimize)[./]|^time.AfterFunc$`)
+var mayWake = regexp.MustCompile(
+	`^(net|context|os/signal|os/exec|database|runtime|testing|crypto/tls|gonum.*/optimize)[./]|^time.AfterFunc$`)
 
 // waits counts the threads that wait for another thread, and not for the clock or for compiled code.
 type waits struct {

@@ -117,3 +117,9 @@ func failf(format string, args ...any) { Fail(fmt.Sprintf(format, args...)) }
 
 // FailNil reports the use of a nil pointer, function or interface.
 func FailNil() { Fail("invalid memory address or nil pointer dereference") }
+
+// FailNilReceiver reports a call, through an interface that holds a nil pointer, of a method that takes a value.
+func FailNilReceiver(typeName, method string) {
+	_, bare, _ := strings.Cut(typeName, ".")
+	panic(runtimeError(fmt.Sprintf("value method %s.%s called using nil *%s pointer", typeName, method, bare)))
+}

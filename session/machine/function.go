@@ -125,7 +125,8 @@ func (th *Thread) call(f *Function, bound, in []reflect.Value) (out []reflect.Va
 	for _, v := range f.Variables {
 		if *v.Storage == nil {
 			th.abort(&Failure{Kind: Fatal, Message: fmt.Sprintf(
-				"%s has no value, since its cell ended before declaring it, and %s uses it; run that cell again", v.Name, f.Name)})
+				"%s has no value, since its cell ended before declaring it, and %s uses it; run that cell again",
+				v.Name, f.Name)})
 		}
 	}
 	if f.once.Do(f.compile); f.err != nil {

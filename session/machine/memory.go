@@ -49,7 +49,8 @@ func (w *memoryWatch) check() *Failure {
 		return nil
 	}
 	return &Failure{Kind: Fatal, Message: fmt.Sprintf(
-		"out of memory: Go values fill %.3g GB and the cell was still adding more; keep less, or set large variables to nil",
+		"out of memory: Go values fill %.3g GB and the cell was still adding more; "+
+			"keep less, or set large variables to nil",
 		float64(heap)/1e9)}
 }
 

@@ -25,8 +25,9 @@ func (m *Machine) Override(path, name string) reflect.Value {
 		m.waits.outsiders.Store(true)
 	}
 	if path == "os" {
-		standard := map[string]*standardFile{"Stdin": m.streams.stdin, "Stdout": m.streams.stdout, "Stderr": m.streams.stderr}
-		if f := standard[name]; f != nil {
+		s := m.streams
+		f := map[string]*standardFile{"Stdin": s.stdin, "Stdout": s.stdout, "Stderr": s.stderr}[name]
+		if f != nil {
 			return reflect.ValueOf(m.streams.open(f))
 		}
 	}
@@ -65,7 +66,9 @@ func (m *Machine) makeOverrides(path string) map[string]any {
 		}
 	case "context":
 		return map[string]any{
-			"AfterFunc": func(ctx context.Context, f func()) func() bool { return context.AfterFunc(ctx, m.asGoroutine(f)) },
+			"AfterFunc": func(ctx context.Context, f func()) func() bool {
+				return context.AfterFunc(ctx, m.asGoroutine(f))
+			},
 		}
 	case "strings":
 		return map[string]any{

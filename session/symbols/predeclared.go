@@ -8,7 +8,11 @@ import (
 
 // forHosts reports whether an exported name of dsl or viz is there for the programs that embed them, not for cells.
 func forHosts(name string) bool {
-	return slices.Contains([]string{"Config", "Runtime", "NewRuntime", "ServeWorker", "Info", "Studio", "NewStudio", "Render"}, name)
+	switch name {
+	case "Config", "Runtime", "NewRuntime", "ServeWorker", "Info", "Studio", "NewStudio", "Render":
+		return true
+	}
+	return false
 }
 
 func (l *Loader) predeclaring() (list []*types.Package) {

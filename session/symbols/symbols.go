@@ -81,7 +81,8 @@ func Implied(name string) string {
 
 // ImpliedNames lists the package names that need no import.
 func ImpliedNames() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(contents().byName)), func(name string) bool { return Implied(name) == "" })
+	names := slices.Sorted(maps.Keys(contents().byName))
+	return slices.DeleteFunc(names, func(name string) bool { return Implied(name) == "" })
 }
 
 // Doc returns the doc comment of a name ("Println", "Builder.Len"), or of the package if name is empty.

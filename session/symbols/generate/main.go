@@ -48,7 +48,8 @@ func run() error {
 }
 
 func projectSet() set {
-	return set{dir: ".", pkg: "symbols", function: "projectTable", paths: []string{module + "dsl", module + "viz", module + "viz/display"}}
+	paths := []string{module + "dsl", module + "viz", module + "viz/display"}
+	return set{dir: ".", pkg: "symbols", function: "projectTable", paths: paths}
 }
 
 // leftOut matches the standard packages that cells do without: private ones, those that only work through the
