@@ -33,7 +33,8 @@ func Explain(err error) Failure {
 	}
 	for i, frame := range e.Frames {
 		if i > 0 {
-			f.Details = append(f.Details, "called from "+strings.TrimSuffix(frame.Position.String()+", in "+frame.Function, ", in "))
+			caller := strings.TrimSuffix(frame.Position.String()+", in "+frame.Function, ", in ")
+			f.Details = append(f.Details, "called from "+caller)
 		}
 		f.Details = append(f.Details, quote(frame)...)
 	}

@@ -143,7 +143,8 @@ func TestHelp(t *testing.T) {
 
 func TestComplete(t *testing.T) {
 	s := newSession(t)
-	converse(t, s, "type inner struct{ depth int }; type outer struct{ inner; deep bool }\nfunc (o *outer) dent() {}\nvar αβγ outer", "^$")
+	converse(t, s, "type inner struct{ depth int }; type outer struct{ inner; deep bool }\n"+
+		"func (o *outer) dent() {}\nvar αβγ outer", "^$")
 	for marked, want := range map[string]string{ // | is the cursor
 		"αβ|":                            "αβγ",
 		"αβγ.de|":                        "deep dent depth",
@@ -218,7 +219,9 @@ func TestLimitBoundsDisplaysUntilAClear(t *testing.T) {
 	limited.Finish()
 	limited.Clear()
 	limited.Show(display.Text("late"))
-	if got := out.String(); strings.Count(got, "early") != maxOutputs || !strings.HasSuffix(got, "[7 displays left out]\n[text/plain] late\n") {
+	got := out.String()
+	if strings.Count(got, "early") != maxOutputs ||
+		!strings.HasSuffix(got, "[7 displays left out]\n[text/plain] late\n") {
 		t.Errorf("the output ends %q", last([]byte(got), 300))
 	}
 }

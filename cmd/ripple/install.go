@@ -16,8 +16,9 @@ func newInstall() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "install",
 		Short: "Add Ripple to Jupyter's kernels",
-		Long:  "Install the kernelspec \"ripple\" for this user. It names this program's path, so install again if you move it.",
-		Args:  noArguments,
+		Long: "Install the kernelspec \"ripple\" for this user.\n" +
+			"It names this program's path, so install again if you move it.",
+		Args: noArguments,
 		RunE: func(*cobra.Command, []string) error {
 			data, err := jupyterDataDir(prefix)
 			if err != nil {

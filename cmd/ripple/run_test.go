@@ -183,7 +183,8 @@ func TestRunNotebook(t *testing.T) {
 		}
 	}
 	h.check(json.Unmarshal([]byte(saved), &nb))
-	if got := fmt.Sprint(nb.Cells); got != "[{0 []} {1 [{stream} {display_data} {execute_result}]} {0 []} {2 [{error}]} {0 []}]" {
+	const want = "[{0 []} {1 [{stream} {display_data} {execute_result}]} {0 []} {2 [{error}]} {0 []}]"
+	if got := fmt.Sprint(nb.Cells); got != want {
 		t.Errorf("the cells are %s", got)
 	}
 

@@ -197,7 +197,8 @@ sum`
 
 func TestGoroutineOutputOutlivesItsCell(t *testing.T) {
 	c := newClient(t)
-	c.run(`later := make(chan bool); go func() { <-later; time.Sleep(time.Millisecond); for { fmt.Print("."); time.Sleep(time.Millisecond) } }()`, "ok")
+	c.run(`later := make(chan bool)
+go func() { <-later; for { fmt.Print("."); time.Sleep(time.Millisecond) } }()`, "ok")
 	id := c.send(c.shell, "execute_request", object{"code": "close(later)"})
 	c.reply(c.shell, id)
 	c.outputs(id)
@@ -243,8 +244,8 @@ func TestCursorsCountCodePoints(t *testing.T) {
 	c := newClient(t)
 	code := `_ = "𝛼é"; math.Sqr + 1`
 	reply := c.ask("complete_request", object{"code": code, "cursor_pos": 18})
-	if got := fmt.Sprint(reply["matches"], reply["cursor_start"], reply["cursor_end"]); !strings.HasPrefix(got, "[Sqrt Sqrt2 ") ||
-		!strings.HasSuffix(got, "] 15 18") {
+	got := fmt.Sprint(reply["matches"], reply["cursor_start"], reply["cursor_end"])
+	if !strings.HasPrefix(got, "[Sqrt Sqrt2 ") || !strings.HasSuffix(got, "] 15 18") {
 		t.Errorf("got %s", got)
 	}
 	reply = c.ask("inspect_request", object{"code": `_ = "𝛼𝛼𝛼𝛼"; math.Abs`, "cursor_pos": 18})

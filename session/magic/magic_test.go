@@ -34,7 +34,8 @@ func TestSplit(t *testing.T) {
 			if p.Kind == Go {
 				got = append(got, fmt.Sprint(p.Line, " go"))
 			} else {
-				got = append(got, fmt.Sprintf("%d %s%s(%s)", p.Line, map[Kind]string{Shell: "!", Help: "?"}[p.Kind], p.Name, p.Args))
+				mark := map[Kind]string{Shell: "!", Help: "?"}[p.Kind]
+				got = append(got, fmt.Sprintf("%d %s%s(%s)", p.Line, mark, p.Name, p.Args))
 			}
 		}
 		if strings.Join(got, "; ") != want {
@@ -64,7 +65,9 @@ func TestJudge(t *testing.T) {
 }
 
 func TestPartsKnowTheirPlace(t *testing.T) {
-	pieces := []string{"\n", "\n", " ", "\t", "\r", "%", "%%", "!", "?", "`", `"`, "{", "}", "/*", "*/", "//", "for", ";", "é", "\uFEFF"}
+	pieces := []string{
+		"\n", "\n", " ", "\t", "\r", "%", "%%", "!", "?", "`", `"`, "{", "}", "/*", "*/", "//", "for", ";", "é", "\uFEFF",
+	}
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
 		_ = flag.Set("rapid.seed", "1") // the same cases every time, unless the command line asks for others
 	}
