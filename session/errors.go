@@ -68,7 +68,7 @@ func quote(frame interpreter.Frame) []string {
 
 // locate gives err a position in source, unless it has one.
 func locate(err error, source Source, line, column int) error {
-	if _, located := errors.AsType[*interpreter.Error](err); located || err == nil {
+	if e, ok := errors.AsType[*interpreter.Error](err); err == nil || ok && len(e.Frames) > 0 {
 		return err
 	}
 	frame := interpreter.Frame{Position: token.Position{Filename: source.Name, Line: source.Line + line - 1, Column: column}}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/session/assist"
@@ -38,6 +39,8 @@ type Config struct {
 	Runtime dsl.Config
 	// LogLevel is where %log starts.
 	LogLevel slog.Level
+	// Deadlock, if not zero, is how long all a cell's goroutines may wait for each other before it fails.
+	Deadlock time.Duration
 }
 
 // A Session holds what cells have declared. Only one of its methods may run at a time, except for Close.
@@ -155,7 +158,11 @@ func (s *Session) runGo(ctx context.Context, source Source, showResult bool) err
 	}
 	d := display.Text(result.Text)
 	if len(result.Values) == 1 {
-		d = s.space.present(result.Values[0], func() string { return result.Text })
+		// The value's methods may be the user's own code.
+		err := in.Do(ctx, func() { d = s.space.present(result.Values[0], func() string { return result.Text }) })
+		if err != nil {
+			return err
+		}
 	}
 	s.board.use(func(sink Sink) { sink.Result(d) })
 	return nil

@@ -102,6 +102,8 @@ func TestTrailingValues(t *testing.T) {
 		`strconv.Atoi("12")`, `^\[text/plain\] 12`,
 		`display.Markdown("*a*")`, `^\[text/markdown text/plain\] \*a\*\n$`,
 		`image.NewGray(image.Rect(0, 0, 2, 2))`, `^\[image/png text/plain\]`,
+		"type formula struct{}\nfunc (formula) Latex() string { return `x` }\nformula{}", `^\[text/latex text/plain\]`,
+		"type bad struct{}\nfunc (bad) HTML() string { panic(`no`) }\nbad{}", `^f:11:\d+: panic: no`,
 		`var none *image.Gray; none`, `^\[text/plain\] .*nil`,
 		`display.Show(1, display.HTML("a"))`, `^\[text/plain\] 1\n\[text/html text/plain\] a\n$`,
 		`display.Update(display.HTML("a"))`, `^f:10:\d+: .*WithID`,

@@ -30,7 +30,7 @@ func (s *Session) newWorkspace() (*workspace, error) {
 	w := &workspace{runtime: runtime, studio: viz.NewStudio(s.board)}
 	config := interpreter.Config{
 		Stdout: s.board.writer(Stdout), Stderr: s.board.writer(Stderr), Stdin: s.board, Dir: s.config.Dir,
-		Bind: w.bindings(s.board),
+		Bind: w.bindings(s.board), Deadlock: s.config.Deadlock,
 	}
 	w.interpreter = sync.OnceValues(func() (*interpreter.Interpreter, error) { return interpreter.New(config) })
 	go func() { _, _ = w.interpreter() }()

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ripple-hpc/ripple/kernel/jupyter"
+	"github.com/ripple-hpc/ripple/session"
 	"github.com/ripple-hpc/ripple/session/shell"
 )
 
@@ -49,7 +50,7 @@ func runKernel(command *cobra.Command, file string) error {
 		return err
 	}
 	defer kernel.Close()
-	s, err := newSession(command, ".")
+	s, err := newSession(command, session.Config{})
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func runREPL(command *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	s, err := newSession(command, ".")
+	s, err := newSession(command, session.Config{})
 	if err != nil {
 		return err
 	}

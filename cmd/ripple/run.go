@@ -5,11 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ripple-hpc/ripple/kernel/batch"
 	"github.com/ripple-hpc/ripple/kernel/notebook"
+	"github.com/ripple-hpc/ripple/session"
 )
 
 func newRun() *cobra.Command {
@@ -52,7 +54,8 @@ func runFile(command *cobra.Command, path string, options batch.Options) error {
 	if err != nil {
 		return err
 	}
-	s, err := newSession(command, filepath.Dir(path))
+	// Nobody may be there to interrupt a deadlock.
+	s, err := newSession(command, session.Config{Dir: filepath.Dir(path), Deadlock: 3 * time.Second})
 	if err != nil {
 		return err
 	}

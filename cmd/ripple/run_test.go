@@ -135,6 +135,21 @@ func TestScriptsAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestRunDoesNotHangInADeadlock(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	h.write("a.rpl", "\n<-make(chan int)")
+	h.ripple("run", "a.rpl").want(1, `^$`, `^a.rpl:2:.*deadlock`)
+}
+
+func TestLostWorkerIsReplaced(t *testing.T) {
+	h := newHome(t)
+	// The compiler is a child of the worker, so this one can end it.
+	h.write("cc", "#!/bin/sh\nkill -KILL $PPID\n")
+	h.write("a.rpl", "kept := 7\n"+smallWave+"\n// %%\n%backend go\nu.Sum()\n// %%\n"+smallWave+"\nfmt.Println(kept)")
+	h.with("CC=./cc").ripple("run", "a.rpl", "--keep-going").want(1, `^7\n$`, `a.rpl:2:.*worker.*a.rpl:5:.*lost`)
+}
+
 func TestRunLosesNoOutput(t *testing.T) {
 	h := newHome(t)
 	h.write("a.rpl", `for range 3000 { fmt.Println(strings.Repeat("x", 9999)) }`)

@@ -98,9 +98,8 @@ func logLevel(command *cobra.Command) (slog.Level, error) {
 	return level, nil
 }
 
-// newSession starts a session that finds source packages in dir.
-func newSession(command *cobra.Command, dir string) (*session.Session, error) {
-	var config session.Config
+// newSession starts a session with the user's settings added to config. An empty Dir is the current folder.
+func newSession(command *cobra.Command, config session.Config) (*session.Session, error) {
 	var err error
 	if config.Runtime, err = runtimeConfig(command); err != nil {
 		return nil, err
@@ -108,7 +107,7 @@ func newSession(command *cobra.Command, dir string) (*session.Session, error) {
 	if config.LogLevel, err = logLevel(command); err != nil {
 		return nil, err
 	}
-	if config.Dir, err = filepath.Abs(dir); err != nil {
+	if config.Dir, err = filepath.Abs(config.Dir); err != nil {
 		return nil, err
 	}
 	return session.New(config)
