@@ -23,7 +23,7 @@ var (
 )
 
 const (
-	casesPerSeed = 8
+	casesPerSeed = 10
 	separator    = "\n-- end of case --\n"
 )
 

@@ -86,6 +86,25 @@ func TestDSLFailureHasTheUsersLine(t *testing.T) {
 	n.want("Try(func() { u.At(7) }) != nil", "true")
 }
 
+func TestFieldsAreReleasedWhileACellRuns(t *testing.T) {
+	n := withGrid(t)
+	n.want(`freed, count := make(chan bool, 9), 0
+		func watched() *Field { f := g.Field("f"); runtime.SetFinalizer(f, func(*Field) { freed <- true }); return f }
+		func await() {
+			for i := 0; i < 1000 && len(freed) == 0; i++ { runtime.GC(); time.Sleep(time.Millisecond) }
+			if len(freed) > 0 { <-freed; count++ }
+		}
+		for i := range 3 {
+			if i > 0 { await() }
+			v := watched()
+			if (v * 2).Sum() == 0 { continue }
+		}
+		await()
+		w := watched(); Sin(w); w = nil
+		await()
+		count`, "4")
+}
+
 func TestLowered(t *testing.T) {
 	n := withGrid(t)
 	got, err := n.Lowered(n.source("func f(Neg int) Expr { return 1 }\nv := -u*2 + f(0)"))

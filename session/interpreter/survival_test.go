@@ -41,6 +41,7 @@ func TestInterrupts(t *testing.T) {
 		"time.Sleep(time.Hour)", "<-make(chan int)", "make(chan int) <- 1", "select {}", "for range make(chan int) {}",
 		"select { case <-time.After(time.Hour): case <-(chan int)(nil): }", "held.Lock()", "rw.RLock()", "wg.Wait()",
 		"func() { mu.Lock(); defer func() { mu.Unlock() }(); for {} }()",
+		"for { func() { mu.Lock(); defer mu.Unlock() }() }",
 		"for { func() { defer func() { recover() }(); for {} }() }",
 		"sort.Slice([]int{1, 2}, func(i, j int) bool { for {} })",
 		"var all sync.WaitGroup; for range 3 { all.Go(func() { for {} }) }; all.Wait()",

@@ -23,7 +23,7 @@ func (f *function) declare(v *types.Var, value operand) {
 		if !given {
 			value = f.zero(t)
 		}
-		f.vars[v] = operand{text: f.newLocal(f.shape(t)), typ: t, kind: variable}
+		f.vars[v] = f.newVariable(t)
 		f.move(f.vars[v], value)
 		return
 	}
@@ -32,7 +32,7 @@ func (f *function) declare(v *types.Var, value operand) {
 		f.move(pointee(box), value)
 	}
 	if !cell.Global(v) {
-		own := operand{text: f.newLocal(f.shape(box.typ)), typ: box.typ, kind: variable}
+		own := f.newVariable(box.typ)
 		f.move(own, box)
 		f.vars[v] = pointee(own)
 		return
@@ -44,6 +44,14 @@ func (f *function) declare(v *types.Var, value operand) {
 		defer p.mu.Unlock()
 		s.word, p.reached[s], p.declared = storage, true, append(p.declared, v)
 	}, nil, box)
+}
+
+func (f *function) newVariable(t types.Type) operand {
+	name := f.newLocal(f.shape(t))
+	if isHeavy(t) {
+		f.heavy = append(f.heavy, temporary{name, f.shape(t)})
+	}
+	return operand{text: name, typ: t, kind: variable}
 }
 
 func (f *function) declareAll(vars []*types.Var, values []ast.Expr) {

@@ -21,7 +21,7 @@ type callee struct {
 	compiled  reflect.Value
 	operands  []operand
 	signature *types.Signature // without the receiver
-	pkg       string           // the import path of its declaration, if that is known
+	pkg, name string           // of its declaration, if that is known
 }
 
 // namedFunc resolves an expression that names a function, with or without type arguments.
@@ -65,7 +65,7 @@ func (f *function) resolve(receiver types.Type, method types.Object) *types.Func
 func (f *function) method(x operand, name types.Object) callee {
 	found, path, _ := types.LookupFieldOrMethod(x.typ, true, name.Pkg(), name.Name())
 	method := found.(*types.Func)
-	c := callee{signature: method.Signature()}
+	c := callee{signature: method.Signature(), name: method.Name()}
 	if method.Pkg() != nil {
 		c.pkg = method.Pkg().Path()
 	}
@@ -173,7 +173,9 @@ func (f *function) invoke(c callee, args []operand) []operand {
 		f.guard(fn.text+" == nil", machine.FailNil)
 		call = fn.text + argumentList(args[1:])
 	}
-	if c.pkg == "math" || strings.HasPrefix(c.pkg, "math/") && c.pkg != "math/big" { // these never take long
+	quick := c.pkg == "math" || strings.HasPrefix(c.pkg, "math/") && c.pkg != "math/big"
+	locks := c.pkg == "sync" && strings.HasSuffix(c.name, "Lock") // a stop must wait for the "defer Unlock" that follows
+	if quick || locks {
 		return f.emitCall(call, results)
 	}
 	patient := c.pkg == symbols.DSL || c.pkg == symbols.Viz

@@ -31,9 +31,11 @@ type code struct {
 	symbols      map[string]reflect.Value
 	typeNames    map[reflect.Type]string
 	free         map[reflect.Type][]string // temporaries
-	held         []temporary
-	unwinding    label // of the return that passes a panic on
-	located      bool  // it keeps its position in the variable at
+	zeros        map[reflect.Type]string
+	releases
+	held      []temporary
+	unwinding label // of the return that passes a panic on
+	located   bool  // it keeps its position in the variable at
 }
 
 type temporary struct {
@@ -44,6 +46,7 @@ type temporary struct {
 func newCode() code {
 	return code{
 		symbols: map[string]reflect.Value{}, typeNames: map[reflect.Type]string{}, free: map[reflect.Type][]string{},
+		zeros: map[reflect.Type]string{}, releases: releases{used: map[string]bool{}},
 	}
 }
 
@@ -75,14 +78,29 @@ func (c *code) symbol(prefix string, v reflect.Value) string {
 	return name
 }
 
+func isPlain(shape reflect.Type) bool {
+	return shape.Kind() <= reflect.Complex128 || shape.Kind() == reflect.String
+}
+
 func (c *code) typeName(shape reflect.Type) string {
-	if shape.Kind() <= reflect.Complex128 || shape.Kind() == reflect.String {
+	if isPlain(shape) {
 		return shape.Name()
 	}
 	if c.typeNames[shape] == "" {
 		c.typeNames[shape] = c.symbol("T", reflect.Zero(reflect.PointerTo(shape)))
 	}
 	return c.typeNames[shape]
+}
+
+func (c *code) zeroOf(shape reflect.Type) string {
+	switch {
+	case c.zeros[shape] != "":
+	case shape.Kind() == reflect.Pointer: // yaegi takes a nil pointer among its symbols for a type
+		c.zeros[shape] = c.newLocal(shape)
+	default:
+		c.zeros[shape] = c.symbol("K", reflect.Zero(shape))
+	}
+	return c.zeros[shape]
 }
 
 func (c *code) newLocal(shape reflect.Type) string { return c.declareLocal(c.typeName(shape)) }
@@ -95,6 +113,9 @@ func (c *code) declareLocal(typeName string) string {
 
 // temp returns a variable that is the caller's until the end of the current scope.
 func (f *function) temp(t types.Type) operand {
+	if isHeavy(t) {
+		f.heavyUses++
+	}
 	return operand{text: f.take(f.shape(t)), typ: t, kind: variable}
 }
 
@@ -104,7 +125,7 @@ func (f *function) take(shape reflect.Type) (name string) {
 	} else {
 		name = f.newLocal(shape)
 	}
-	f.held = append(f.held, temporary{name, shape})
+	f.held, f.used[name] = append(f.held, temporary{name, shape}), true
 	return name
 }
 

@@ -20,8 +20,11 @@ func (f *function) loopOf(s ast.Stmt, name types.Object, body *ast.BlockStmt, he
 	release := f.scope()
 	head(t.end)
 	release()
+	heavy, uses := len(f.heavy), f.heavyUses
 	f.within(t, func() { f.statements(body.List) })
 	f.place(t.next)
+	f.clearVariables(heavy)
+	f.clearTemporaries(uses, true)
 	step()
 	f.jump(start)
 	f.place(t.end)

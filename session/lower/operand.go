@@ -127,13 +127,7 @@ func (f *function) allocate(t types.Type) operand {
 	return f.toTemp(compute(types.NewPointer(t), "new(%s)", f.typeName(f.shape(t))))
 }
 
-func (f *function) zero(t types.Type) operand {
-	shape := f.shape(t)
-	if shape.Kind() == reflect.Pointer { // yaegi takes a nil pointer among its symbols for a type
-		return operand{text: f.newLocal(shape), typ: t}
-	}
-	return f.fixedValue(reflect.Zero(shape), t)
-}
+func (f *function) zero(t types.Type) operand { return operand{text: f.zeroOf(f.shape(t)), typ: t} }
 
 func (f *function) fixedValue(v reflect.Value, t types.Type) operand {
 	return operand{text: f.symbol("K", v), typ: t}

@@ -29,6 +29,7 @@ func (f *function) statement(s ast.Stmt, name types.Object) {
 	if s == nil {
 		return
 	}
+	defer f.clearTemporaries(f.heavyUses, false)
 	defer f.scope()()
 	f.pos = s.Pos()
 	switch s := s.(type) {

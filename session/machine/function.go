@@ -209,6 +209,9 @@ func (frame *Frame) runDeferred(th *Thread) {
 		last := len(frame.deferred) - 1
 		call := frame.deferred[last]
 		frame.deferred = frame.deferred[:last]
+		if th.cleaning == 1 {
+			th.polls = 0
+		}
 		frame.attempt(th, call)
 	}
 	th.cleaning--

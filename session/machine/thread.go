@@ -104,6 +104,7 @@ type Thread struct {
 	unwinding *panicking // the panic that the last function to end passed on
 	doublings int        // of the stack, beyond firstStackCheck
 	cleaning  int        // how many deferred calls are in progress
+	polls     int        // in the outermost of them
 	stoppedAt time.Time
 	exiting   bool // deferred calls are skipped, as os.Exit skips them
 }
@@ -165,14 +166,22 @@ func (th *Thread) Go(call func()) {
 // stopSignal is the panic that unwinds a thread that has been told to stop. Cells cannot recover it.
 type stopSignal struct{}
 
-// cleanUpTime is how long deferred calls may go on after a stop, so that they can unlock and close things.
-const cleanUpTime = 50 * time.Millisecond
+// After a stop, deferred calls may go on for a while, so that they can unlock and close things. Each also gets a few
+// polls whatever the time, so that a short one always runs.
+const (
+	cleanUpTime  = 50 * time.Millisecond
+	cleanUpPolls = 20
+)
 
 // Poll unwinds a thread whose Stop is set.
 func (th *Thread) Poll() {
-	if th.cleaning == 0 || time.Since(th.stoppedAt) > cleanUpTime {
+	if th.polls++; th.cleaning == 0 || th.polls > cleanUpPolls && th.overdue() {
 		th.unwind()
 	}
+}
+
+func (th *Thread) overdue() bool {
+	return th.stoppedAt.IsZero() || time.Since(th.stoppedAt) > cleanUpTime
 }
 
 func (th *Thread) unwind() {
