@@ -2,9 +2,7 @@ package dsl
 
 import (
 	"fmt"
-	"runtime"
 
-	"github.com/ripple-hpc/ripple/backends/engine"
 	"github.com/ripple-hpc/ripple/dsl/sym"
 )
 
@@ -144,7 +142,7 @@ func (f *Field) At(index ...int) float64 {
 func (f *Field) Data() []float64 {
 	g := f.state.grid
 	defer g.rt.enter()()
-	id := f.buffer().id
+	buffer := f.buffer()
 	if later := 8 / g.sym.ElementBytes(); g.bytes() > sweepAfter {
 		if _, err := g.rt.allocate(g, 0, later); err != nil {
 			fail("a copy of the field %q does not fit: %v; read it with At, or reduce it", f.Name(), err)
@@ -153,9 +151,7 @@ func (f *Field) Data() []float64 {
 	data := make([]float64, 0, g.Size())
 	for len(data) < cap(data) {
 		g.rt.checkInterrupt()
-		part := &engine.Range{Buffer: id, First: len(data), Count: min(transferNodes, cap(data)-len(data))}
-		data = append(data, g.rt.call(&engine.Request{Read: part}).Values...)
+		data = append(data, g.rt.call(buffer.read(len(data), transferNodes)).Values...)
 	}
-	runtime.KeepAlive(f)
 	return data
 }

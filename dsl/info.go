@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ripple-hpc/ripple/backends/engine"
@@ -27,8 +28,11 @@ func (i Info) String() string {
 	}
 	line("back end", "%s", i.Backend)
 	line("cpu", "%s", i.CPU)
-	line("ranks", "1")
-	line("threads", "%d", i.Threads)
+	line("ranks", "%d, on %s", len(i.Hosts), strings.Join(slices.Compact(slices.Sorted(slices.Values(i.Hosts))), ", "))
+	line("threads", "%d for each rank", i.Threads)
+	for _, grid := range slices.Compact(slices.Clone(i.Grids)) {
+		line("grid", "%s", grid)
+	}
 	if i.Compiler != "" {
 		line("compiler", "%s", i.Compiler)
 		line("cache", "%s", i.CacheDir)

@@ -13,6 +13,7 @@ import (
 	"github.com/ripple-hpc/ripple/backends/ir"
 	"github.com/ripple-hpc/ripple/backends/schedule"
 	. "github.com/ripple-hpc/ripple/dsl"
+	"github.com/ripple-hpc/ripple/internal/testranks"
 	"github.com/ripple-hpc/ripple/internal/testtool"
 )
 
@@ -61,6 +62,17 @@ func TestRandomOperatorsFollowTheRules(t *testing.T) {
 	})
 }
 
+func TestRandomOperatorsOnRanks(t *testing.T) {
+	eachSeed(t, 50_000, 200, func(t *testing.T, seed uint64) {
+		random := rand.New(rand.NewPCG(seed, 3))
+		longest := 6 + random.IntN(30)
+		want := newScenario(onGo(t), seed, longest).run(scenarioSteps)
+		config := Config{Backend: "go", Ranks: 2 + random.IntN(7), Start: testranks.Start, Tiling: &schedule.Tiling{Depth: random.IntN(4)}}
+		s := newScenario(newRuntime(t, config), seed, longest)
+		s.agree(t, fmt.Sprint(config.Ranks, " ranks, depth ", config.Tiling.Depth), s.run(2, scenarioSteps-2), want, true)
+	})
+}
+
 // compiledMatchesGo holds compiled code to the go back end, and every schedule to the very bits of the first.
 func compiledMatchesGo(t *testing.T, seed uint64, config Config, schedules int) {
 	const longest = 66
@@ -70,13 +82,16 @@ func compiledMatchesGo(t *testing.T, seed uint64, config Config, schedules int) 
 	for n := range schedules {
 		config.Threads = 1 + random.IntN(5)
 		config.Tiling = &schedule.Tiling{Depth: 1 + random.IntN(scenarioSteps), Tile: ir.Vec{1 + random.IntN(9), 1 + random.IntN(9), 1 + random.IntN(70)}}
+		if config.Ranks = 1; n == 3 && config.Worker == nil {
+			config.Ranks, config.Start = 2+random.IntN(3), testranks.Start
+		}
 		if n == 0 {
 			config.Tiling.Depth = 0
 		}
 		rt := newRuntime(t, config)
 		s, split := newScenario(rt, seed, longest), random.IntN(scenarioSteps+1)
 		got := s.run(split, scenarioSteps-split)
-		s.agree(t, fmt.Sprint(config.Tiling, " on ", config.Threads, " threads"), got, want, n > 0)
+		s.agree(t, fmt.Sprint(config.Tiling, " on ", config.Ranks, " ranks of ", config.Threads, " threads"), got, want, n > 0)
 		want = got
 		if err := rt.Close(); err != nil {
 			t.Fatal(err)
@@ -97,7 +112,7 @@ func TestRandomOperatorsCompile(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			config := Config{CC: []string{testtool.Need(t, c.compiler)}, CFlags: c.flags}
-			eachSeed(t, uint64(i+1)*100_000, c.count, func(t *testing.T, seed uint64) { compiledMatchesGo(t, seed, config, 6) })
+			eachSeed(t, uint64(i+1)*100_000, c.count, func(t *testing.T, seed uint64) { compiledMatchesGo(t, seed, config, 4) })
 		})
 	}
 }

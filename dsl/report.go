@@ -20,6 +20,7 @@ type Report struct {
 	// wrote its fields in memory once a step. Keeping them in cache can take it past the bandwidth.
 	GBs      float64
 	Kernels  []KernelTime // the slowest first
+	Ranks    []RankTime
 	Schedule string
 
 	grid *Grid
@@ -30,6 +31,9 @@ type KernelTime struct {
 	Name    string
 	Seconds float64
 }
+
+// RankTime is the seconds that a rank spent computing, and exchanging halos or waiting for them.
+type RankTime struct{ Compute, Wait float64 }
 
 // counts is what one step costs.
 type counts struct{ flops, bytes, work int }
@@ -56,11 +60,21 @@ func (r *Report) finish(op *Operator, seconds float64) {
 	slices.SortStableFunc(r.Kernels, func(a, b KernelTime) int { return cmp.Compare(b.Seconds, a.Seconds) })
 }
 
-func (r *Report) add(k engine.KernelTime) {
-	if i := slices.IndexFunc(r.Kernels, func(known KernelTime) bool { return known.Name == k.Name }); i >= 0 {
-		r.Kernels[i].Seconds += k.Seconds
-	} else {
-		r.Kernels = append(r.Kernels, KernelTime(k))
+// add takes in one batch.
+func (r *Report) add(ran *engine.Ran) {
+	for k, seconds := range ran.Seconds {
+		if i := slices.IndexFunc(r.Kernels, func(known KernelTime) bool { return known.Name == ran.Kernels[k] }); i >= 0 {
+			r.Kernels[i].Seconds += seconds
+		} else if seconds > 0 {
+			r.Kernels = append(r.Kernels, KernelTime{ran.Kernels[k], seconds})
+		}
+	}
+	for rank, spent := range ran.Ranks {
+		if rank == len(r.Ranks) {
+			r.Ranks = append(r.Ranks, RankTime{})
+		}
+		r.Ranks[rank].Compute += spent.Compute
+		r.Ranks[rank].Wait += spent.Wait
 	}
 }
 
@@ -75,7 +89,12 @@ func (r Report) String() string {
 		return b.String()
 	}
 	var roof Roofline
-	if err := Try(func() { roof = r.grid.roofline(r.Seconds >= worthMeasuring) }); err != nil || roof.GBs == 0 {
+	err := Try(func() {
+		if roof = r.grid.roofline(false); roof.GBs == 0 && r.Seconds >= worthMeasuring {
+			roof = r.grid.roofline(true)
+		}
+	})
+	if err != nil || roof.GBs == 0 {
 		b.WriteString("\nroofline: not measured yet; the report's Roofline() does that")
 	} else {
 		fmt.Fprintf(&b, "\nroofline: %.0f%% of memory's %.3g GB/s, %.0f%% of the peak %.3g GFLOP/s",
@@ -84,6 +103,11 @@ func (r Report) String() string {
 	fmt.Fprintf(&b, "\nschedule: %s", r.Schedule)
 	for _, k := range r.Kernels {
 		fmt.Fprintf(&b, "\n%9.3g s %3.0f%%  %s", k.Seconds, 100*k.Seconds/r.Seconds, k.Name)
+	}
+	for rank, spent := range r.Ranks {
+		if len(r.Ranks) > 1 {
+			fmt.Fprintf(&b, "\nrank %d: compute %.3g s, wait %.3g s", rank, spent.Compute, spent.Wait)
+		}
 	}
 	return b.String()
 }

@@ -14,8 +14,8 @@ type Roofline struct {
 
 func (r Roofline) String() string { return fmt.Sprintf("%.3g GB/s, %.3g GFLOP/s", r.GBs, r.GFlops) }
 
-// Roofline returns the limits that the run can be held against. The first call
-// on a machine measures them, which takes about half a second.
+// Roofline measures the limits that the run can be held against, which takes
+// about half a second. The best figures ever seen on this machine are kept, since a busy one measures low.
 func (r Report) Roofline() Roofline {
 	if r.grid == nil {
 		fail("this report is empty; take the one that Run returns")
@@ -28,11 +28,12 @@ func (g *Grid) roofline(measure bool) Roofline {
 		defer g.rt.enter()()
 		return g.rt.call(&engine.Request{Note: &engine.Note{Name: fmt.Sprint("roofline ", g.sym.Single), Values: values}}).Values
 	}
-	if known := note(); len(known) == 2 {
-		return Roofline{known[0], known[1]}
+	var known Roofline
+	if values := note(); len(values) == 2 {
+		known = Roofline{values[0], values[1]}
 	}
 	if !measure {
-		return Roofline{}
+		return known
 	}
 	info, err := g.rt.Info()
 	check(err)
@@ -40,7 +41,8 @@ func (g *Grid) roofline(measure bool) Roofline {
 	if g.sym.Single {
 		precision = Float32
 	}
-	roof := Roofline{g.rt.streamingRate(info.Threads), g.rt.peakRate(info.Threads, precision)}
+	threads := info.Threads * len(info.Hosts)
+	roof := Roofline{max(known.GBs, g.rt.streamingRate(threads)), max(known.GFlops, g.rt.peakRate(threads, precision))}
 	note(roof.GBs, roof.GFlops)
 	_, err = g.rt.Info() // frees the fields that were measured on
 	check(err)

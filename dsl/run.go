@@ -66,11 +66,11 @@ func (op *Operator) Run(steps int, dt float64, options ...RunOption) Report {
 		if r.report.Steps > 0 {
 			watch(false)
 		}
-		if err := r.batch(); err != nil && errors.Is(err, rt.context().Err()) {
+		err := r.batch()
+		if err != nil && errors.Is(err, rt.context().Err()) {
 			panic(interrupted(rt.context(), "interrupted; "+op.name+" stops after a whole step, and Run goes on from there"))
-		} else {
-			check(err)
 		}
+		check(err)
 	}
 	r.report.finish(op, time.Since(started).Seconds()-r.compiling)
 	watch(true)
@@ -214,7 +214,7 @@ func (r *run) batch() error {
 			}
 			switch record := r.statements[b.Statement].(type) {
 			case *Traces:
-				record.add(b.Sites, reply.Ran.Tables[i], times)
+				record.add(b.Sites, reply.Ran.Tables[i].Values, times)
 			case *Frames:
 				record.reel = reels[i]
 			}
@@ -264,10 +264,10 @@ func (r *run) advance(c clock, steps int, ran *engine.Ran) {
 		}
 	}
 	seconds := 1e-6
-	for _, k := range ran.Kernels {
-		r.report.add(k)
-		seconds += k.Seconds
+	for _, rank := range ran.Ranks {
+		seconds = max(seconds, rank.Compute+rank.Wait)
 	}
+	r.report.add(ran)
 	r.stepSeconds, r.stride = seconds/float64(steps), ran.Stride
 	r.compiling += ran.CompileSeconds
 	r.report.Steps, r.report.Schedule = r.report.Steps+steps, ran.Schedule

@@ -24,7 +24,7 @@ const grace = 80 * time.Millisecond
 // end, uses all cores, and works in this process.
 type Config struct {
 	Backend  string // auto, openmp or go
-	Threads  int
+	Threads  int    // for each rank
 	Ranks    int
 	CacheDir string   // for compiled code
 	CC       []string // the C compiler, with any wrapper
@@ -34,6 +34,8 @@ type Config struct {
 	// Notify is told what the user should know, such as a fall back to the go back end.
 	Notify func(string)
 	Log    *slog.Logger
+	// Start, if set, starts the ranks in place of a launcher.
+	Start func(ctx context.Context, ranks int) ([]cluster.Link, error)
 	// Tiling replaces the tuned schedule, for tests and experiments.
 	Tiling *schedule.Tiling
 }
@@ -55,7 +57,7 @@ type Runtime struct {
 
 // NewRuntime returns a runtime. It starts its engine when a grid first needs it.
 func NewRuntime(config Config) (*Runtime, error) {
-	config.Backend = cmp.Or(config.Backend, engine.Auto)
+	config.Backend, config.Ranks = cmp.Or(config.Backend, engine.Auto), cmp.Or(config.Ranks, 1)
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
 	if err := config.check(); err != nil {
 		return nil, err
@@ -78,8 +80,8 @@ func (c Config) engine() *engine.Config {
 }
 
 func (c Config) check() error {
-	if c.Ranks != 0 && c.Ranks != 1 {
-		return fmt.Errorf("this version runs on 1 rank, not %d; use threads for more cores", c.Ranks)
+	if c.Ranks < 1 || c.Ranks > maxRanks {
+		return fmt.Errorf("cannot use %d ranks; ask for 1 to %d", c.Ranks, maxRanks)
 	}
 	return c.engine().Check()
 }
@@ -96,9 +98,6 @@ func (rt *Runtime) SetBackend(name string) error {
 
 // SetThreads changes the number of threads. With 0 it is all that this process may use.
 func (rt *Runtime) SetThreads(n int) error { return rt.reconfigure(func(c *Config) { c.Threads = n }) }
-
-// SetRanks changes the number of ranks, which must be 1.
-func (rt *Runtime) SetRanks(n int) error { return rt.reconfigure(func(c *Config) { c.Ranks = n }) }
 
 func (rt *Runtime) reconfigure(change func(*Config)) error {
 	return Try(func() {
@@ -141,16 +140,12 @@ func (rt *Runtime) connect() {
 	if rt.closed {
 		fail("the runtime was closed; make the grid and its fields again")
 	}
-	if rt.config.Worker == nil {
-		rt.link = cluster.Local()
-	} else {
-		link, err := cluster.Start(rt.config.Worker)
-		check(err)
-		rt.link = link
-		rt.config.Log.Debug("started a worker")
-	}
-	rt.cleanup = runtime.AddCleanup(rt, func(link cluster.Link) { _ = link.Close() }, rt.link)
-	rt.call(&engine.Request{Configure: rt.config.engine()})
+	rt.adopt(rt.start(rt.config))
+}
+
+func (rt *Runtime) adopt(link cluster.Link) {
+	rt.link = link
+	rt.cleanup = runtime.AddCleanup(rt, func(link cluster.Link) { _ = link.Close() }, link)
 }
 
 func (rt *Runtime) disconnect(cause error) {

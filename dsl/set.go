@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/ripple-hpc/ripple/backends/engine"
 	"github.com/ripple-hpc/ripple/backends/ir"
 	"github.com/ripple-hpc/ripple/dsl/lower"
 	"github.com/ripple-hpc/ripple/dsl/sym"
@@ -131,7 +130,7 @@ func (f *Field) stage(function func(x [ir.Axes]float64) float64) *Field {
 		}
 		func() {
 			defer g.rt.enter()()
-			g.rt.call(&engine.Request{Write: &engine.Write{Buffers: []engine.ID{staged.buffer().id}, First: first, Values: values}})
+			g.rt.call(write([]*handle{staged.buffer()}, first, values))
 		}()
 	}
 	return staged
@@ -178,13 +177,10 @@ func (f *Field) SetData(data []float64) *Field {
 	if !f.state.moving || f.named {
 		f.replaceLost()
 	}
-	var ids []engine.ID
-	for _, buffer := range f.writable("SetData") {
-		ids = append(ids, buffer.id)
-	}
+	buffers := f.writable("SetData")
 	for first := 0; first < len(data); first += transferNodes {
 		part := data[first:min(first+transferNodes, len(data))]
-		g.rt.call(&engine.Request{Write: &engine.Write{Buffers: ids, First: first, Values: part}})
+		g.rt.call(write(buffers, first, part))
 	}
 	f.hold()
 	return f

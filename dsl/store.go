@@ -23,7 +23,21 @@ const (
 type handle struct {
 	id    engine.ID
 	epoch int
-	grid  *Grid
+	grid  *Grid // nil for a program
+}
+
+// read asks for up to count nodes from first on.
+func (h *handle) read(first, count int) *engine.Request {
+	return &engine.Request{Read: &engine.Range{Grid: h.grid.space.Grid, Buffer: h.id, First: first, Count: min(count, h.grid.Size()-first)}}
+}
+
+// write gives the nodes from first on their values, in each of some buffers of one grid.
+func write(buffers []*handle, first int, values []float64) *engine.Request {
+	w := &engine.Write{Grid: buffers[0].grid.space.Grid, First: first, Count: len(values), Values: values}
+	for _, h := range buffers {
+		w.Buffers = append(w.Buffers, h.id)
+	}
+	return &engine.Request{Write: w}
 }
 
 // store keeps track of what the engine holds.
@@ -107,6 +121,10 @@ func (rt *Runtime) allocate(g *Grid, count, later int) ([]*handle, error) {
 		}
 		err := rt.exchange(&engine.Request{Allocate: request}, func(*engine.Reply) {})
 		_, refused := errors.AsType[refusal](err)
+		if refused {
+			// Some ranks may have had room.
+			rt.release(handles...)
+		}
 		switch {
 		case err == nil:
 			return handles, nil
@@ -150,7 +168,7 @@ func (rt *Runtime) peek(h *handle, node int) float64 {
 	page := rt.pages[key]
 	if page == nil {
 		first := key.page * pageNodes
-		page = rt.call(&engine.Request{Read: &engine.Range{Buffer: h.id, First: first, Count: min(pageNodes, h.grid.Size()-first)}}).Values
+		page = rt.call(h.read(first, pageNodes)).Values
 		rt.pages[key] = page
 	}
 	return page[node%pageNodes]

@@ -34,13 +34,13 @@ type call struct {
 	request *engine.Request
 }
 
-// Local returns a link to an engine in this process.
-func Local() Link {
+// Local returns a link to an engine in this process. With no comm it is the only rank.
+func Local(comm engine.Comm) Link {
 	l := &local{requests: make(chan call, 1), replies: make(chan *engine.Reply, 1), cancel: func() {}}
 	go func() {
 		// OpenMP's team belongs to this thread, and ends with it.
 		runtime.LockOSThread()
-		e := engine.New()
+		e := engine.New(comm)
 		defer e.Close()
 		for c := range l.requests {
 			l.replies <- e.Handle(c.ctx, c.request)

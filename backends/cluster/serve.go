@@ -57,7 +57,7 @@ func Serve() error {
 func answer(requests io.Reader, replies io.Writer, current *cancellation) error {
 	// OpenMP's team belongs to this thread.
 	runtime.LockOSThread()
-	e := engine.New()
+	e := engine.New(nil)
 	decoder, encoder := gob.NewDecoder(requests), gob.NewEncoder(replies)
 	for {
 		var request engine.Request

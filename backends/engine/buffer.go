@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/ripple-hpc/ripple/backends/domain"
 	"github.com/ripple-hpc/ripple/backends/ir"
 )
 
 // space is a grid and its buffers.
 type space struct {
 	id      ID
+	domain  domain.Domain
 	layout  ir.Layout
 	buffers map[ID]*buffer
 }
@@ -18,9 +20,10 @@ type space struct {
 type storage struct {
 	block
 	layout ir.Layout
-	// stamp changes whenever the contents do. Whatever was derived from them,
-	// be it a halo or a hoisted coefficient, is fresh for as long as it stays.
+	// stamp changes whenever the contents do. What a set-up derived from them is fresh for as long as it stays.
 	stamp int
+	// fresh is the offsets from the share out to which the halo holds what other ranks have.
+	fresh ir.Box
 }
 
 type buffer struct {
@@ -37,7 +40,8 @@ func (e *Engine) spaceFor(s Space) *space {
 	if known := e.spaces[s.ID]; known != nil {
 		return known
 	}
-	return &space{s.ID, ir.NewLayout(s.Grid, s.Halo), map[ID]*buffer{}}
+	d := domain.New(s.Grid, e.comm.Size())
+	return &space{s.ID, d, d.Layout(e.comm.Rank(), s.Halo), map[ID]*buffer{}}
 }
 
 func (e *Engine) allocate(a *Allocate) error {
@@ -82,7 +86,7 @@ func (e *Engine) widen(s *space, halo ir.Vec) error {
 	if halo = halo.Max(old.Halo); halo == old.Halo {
 		return nil
 	}
-	layout := ir.NewLayout(old.Grid, halo)
+	layout := s.domain.Layout(e.comm.Rank(), halo)
 	growth := layout.Bytes() - old.Bytes()
 	if err := e.fits(float64(layout.Bytes()) + float64(growth)*float64(len(s.buffers))); err != nil {
 		return fmt.Errorf("the stencil reaches further than the grid's fields were made for, and there is no room to widen them: %w", err)
@@ -99,7 +103,7 @@ func (e *Engine) widen(s *space, halo ir.Vec) error {
 		blocks[id] = made
 	}
 	for id, b := range s.buffers {
-		moved := storage{blocks[id], layout, b.stamp}
+		moved := storage{blocks[id], layout, b.stamp, b.fresh}
 		padded := old.Padded()
 		width := padded.Len(ir.Last) * old.ElementBytes()
 		for first := 0; first < padded.Size(); first += padded.Len(ir.Last) {
@@ -115,44 +119,40 @@ func (e *Engine) widen(s *space, halo ir.Vec) error {
 	return nil
 }
 
-// rows calls visit for each part of a row in a range of nodes, with the values that go with it.
-func (s *storage) rows(first int, values []float64, visit func(at unsafe.Pointer, values []float64)) {
-	for len(values) > 0 {
-		node := s.layout.Box().Node(first)
-		n := min(len(values), s.layout.Shape[ir.Last]-node[ir.Last])
-		visit(s.address(node), values[:n])
-		first, values = first+n, values[n:]
-	}
-}
-
 func convert[To, From float32 | float64](to []To, from []From) {
 	for i, x := range from {
 		to[i] = To(x)
 	}
 }
 
-func (s *storage) read(first int, into []float64) {
-	s.rows(first, into, func(at unsafe.Pointer, values []float64) {
-		if s.layout.Single {
-			convert(values, unsafe.Slice((*float32)(at), len(values)))
+// read returns the nodes of a range that this rank owns.
+func (s *storage) read(first, count int) Floats {
+	values := make(Floats, 0, min(count, s.layout.Share.Size()))
+	domain.Rows(s.layout.Grid, s.layout.Share, first, count, func(node ir.Vec, _, length int) {
+		row := values[len(values) : len(values)+length]
+		if values = values[:len(values)+length]; s.layout.Single {
+			convert(row, unsafe.Slice((*float32)(s.address(node)), length))
 		} else {
-			copy(values, unsafe.Slice((*float64)(at), len(values)))
+			copy(row, unsafe.Slice((*float64)(s.address(node)), length))
 		}
 	})
+	return values
 }
 
 func (e *Engine) touch(s *storage) {
 	e.stamps++
-	s.stamp = e.stamps
+	s.stamp, s.fresh = e.stamps, ir.Box{}
 }
 
-func (e *Engine) write(s *storage, first int, from []float64) {
+// write sets the nodes of a range that this rank owns. Even if it owns none, its halo may have held them.
+func (e *Engine) write(s *storage, first, count int, values []float64) {
 	e.touch(s)
-	s.rows(first, from, func(at unsafe.Pointer, values []float64) {
+	domain.Rows(s.layout.Grid, s.layout.Share, first, count, func(node ir.Vec, _, length int) {
 		if s.layout.Single {
-			convert(unsafe.Slice((*float32)(at), len(values)), values)
+			convert(unsafe.Slice((*float32)(s.address(node)), length), values[:length])
 		} else {
-			copy(unsafe.Slice((*float64)(at), len(values)), values)
+			copy(unsafe.Slice((*float64)(s.address(node)), length), values)
 		}
+		values = values[length:]
 	})
 }

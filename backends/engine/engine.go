@@ -5,8 +5,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/ripple-hpc/ripple/backends/hardware"
@@ -26,6 +29,7 @@ const MaxThreads = 1024
 
 // Engine is the state of one rank.
 type Engine struct {
+	comm     Comm
 	config   Config
 	cpu      hardware.CPU
 	cache    *jit.Cache
@@ -38,12 +42,16 @@ type Engine struct {
 	bytes    int
 	checked  int // bytes that are known to fit
 
+	mailbag                      []byte // room for the messages of one exchange
 	stamps, exchanges, relayouts int
 }
 
-// New returns an engine, which must be configured before anything else.
-func New() *Engine {
-	return &Engine{cpu: hardware.ThisCPU(), spaces: map[ID]*space{}, buffers: map[ID]*buffer{}, programs: map[ID]*program{}}
+// New returns an engine, which must be configured before anything else. With no comm it is the only rank.
+func New(comm Comm) *Engine {
+	if comm == nil {
+		comm = alone{}
+	}
+	return &Engine{comm: comm, cpu: hardware.ThisCPU(), spaces: map[ID]*space{}, buffers: map[ID]*buffer{}, programs: map[ID]*program{}}
 }
 
 // Check reports what is wrong with a configuration, without starting anything.
@@ -69,7 +77,7 @@ func (c Config) Check() error {
 func (e *Engine) Handle(ctx context.Context, r *Request) *Reply {
 	for _, p := range r.Pokes {
 		if b := e.buffers[p.Buffer]; b != nil {
-			e.write(&b.storage, p.Node, []float64{p.Value})
+			e.write(&b.storage, p.Node, 1, []float64{p.Value})
 		}
 	}
 	for _, id := range r.Free {
@@ -83,11 +91,10 @@ func (e *Engine) Handle(ctx context.Context, r *Request) *Reply {
 	case r.Allocate != nil:
 		err = e.allocate(r.Allocate)
 	case r.Read != nil:
-		reply.Values = make(Floats, r.Read.Count)
-		e.buffers[r.Read.Buffer].read(r.Read.First, reply.Values)
+		reply.Values = e.buffers[r.Read.Buffer].read(r.Read.First, r.Read.Count)
 	case r.Write != nil:
 		for _, id := range r.Write.Buffers {
-			e.write(&e.buffers[id].storage, r.Write.First, r.Write.Values)
+			e.write(&e.buffers[id].storage, r.Write.First, r.Write.Count, r.Write.Values)
 		}
 	case r.Sample != nil:
 		reply.Raster = e.buffers[r.Sample.Buffer].sample(r.Sample, e.config.Threads)
@@ -117,12 +124,14 @@ func (e *Engine) Close() {
 }
 
 func (e *Engine) configure(c Config) error {
-	if err := c.Check(); err != nil {
+	cores, err := e.shareOfCores(hardware.System().Threads())
+	if err == nil {
+		err = e.agree(c.Check())
+	}
+	if err != nil {
 		return err
 	}
-	if c.Threads == 0 {
-		c.Threads = hardware.System().Threads()
-	}
+	c.Threads = cmp.Or(c.Threads, cores)
 	if e.cache == nil {
 		e.cache = jit.NewCache(c.CacheDir, e.cpu.Features)
 	}
@@ -131,7 +140,8 @@ func (e *Engine) configure(c Config) error {
 	if c.Backend != Go {
 		var toolchain *jit.Toolchain
 		if toolchain, e.missing = jit.FindToolchain(c.CC, c.CFlags); toolchain != nil {
-			e.use(&openmp.Backend{Toolchain: toolchain, Cache: e.cache, CPU: e.cpu, Threads: c.Threads, Force: c.Tiling})
+			_, ranks := e.comm.Local()
+			e.use(&openmp.Backend{Toolchain: toolchain, Cache: e.cache, CPU: e.cpu, Threads: c.Threads, Ranks: ranks, Force: c.Tiling})
 		}
 	}
 	return nil
@@ -140,7 +150,7 @@ func (e *Engine) configure(c Config) error {
 func (e *Engine) use(backend *openmp.Backend) {
 	e.compiled = backend
 	for _, p := range e.programs {
-		p.code = nil
+		p.code, p.depth = nil, 0
 	}
 }
 
@@ -152,7 +162,7 @@ func (e *Engine) backend() string {
 }
 
 func (e *Engine) note(n *Note) (values Floats) {
-	key := e.cache.Key(n.Name, e.backend(), fmt.Sprint(e.config.Threads, e.config.CC, e.config.CFlags))
+	key := e.cache.Key(n.Name, e.backend(), fmt.Sprint(e.comm.Size(), e.config.Threads, e.config.CC, e.config.CFlags))
 	if len(n.Values) > 0 {
 		e.cache.Remember(key, n.Values.bytes())
 	}
@@ -163,9 +173,15 @@ func (e *Engine) note(n *Note) (values Floats) {
 func (e *Engine) info() *Info {
 	info := &Info{
 		Backend: e.backend(), CPU: e.cpu.Name, Threads: e.config.Threads,
-		Buffers: len(e.buffers), Bytes: e.bytes, Memory: hardware.System().Memory(),
+		Buffers: len(e.buffers), Bytes: e.bytes, Memory: e.memory(),
 		Compiles: e.cache.Compiles, CacheHits: e.cache.Hits, Exchanges: e.exchanges, Relayouts: e.relayouts,
 	}
+	host, _ := os.Hostname() // it is only shown
+	info.Hosts = []string{host}
+	for _, s := range e.spaces {
+		info.Grids = append(info.Grids, s.domain.String())
+	}
+	slices.Sort(info.Grids)
 	if e.compiled != nil {
 		info.Compiler = strings.Join(e.compiled.Toolchain.Command, " ")
 		info.CacheDir, _ = e.cache.Dir() // with no folder, compiling says why

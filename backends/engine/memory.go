@@ -63,12 +63,19 @@ func (e *Engine) fits(more float64) error {
 	if float64(e.bytes)+more <= float64(e.checked) {
 		return nil
 	}
-	room := float64(hardware.System().Memory() - headroom - e.bytes)
+	room := float64(e.memory() - e.bytes)
 	if more > room {
 		return fmt.Errorf("it needs %s of memory, and %s is free", FormatBytes(more), FormatBytes(max(0, room)))
 	}
 	e.checked = e.bytes + int(min(room, recheckAfter))
 	return nil
+}
+
+// memory returns what this rank can hold, if the others on its machine hold as much.
+func (e *Engine) memory() int {
+	_, ranks := e.comm.Local()
+	held, free := hardware.System().Memory()
+	return held + (free-headroom)/ranks
 }
 
 // FormatBytes writes a size for people.

@@ -65,15 +65,17 @@ type Allocate struct {
 
 // Range is some of a buffer's nodes, counted with the last axis fastest.
 type Range struct {
+	Grid         ir.Grid
 	Buffer       ID
 	First, Count int
 }
 
 // Write sets a range in each of some buffers.
 type Write struct {
-	Buffers []ID
-	First   int
-	Values  Floats
+	Grid         ir.Grid
+	Buffers      []ID
+	First, Count int
+	Values       Floats // of the nodes that the rank owns
 }
 
 // Poke sets one node.
@@ -93,6 +95,7 @@ type Sample struct {
 // Raster is a sampled buffer. The extremes are those of the finite nodes, and NaN if there are none.
 type Raster struct {
 	Shape        ir.Vec
+	Cells        ir.Box // those that Values covers
 	Values       Floats
 	Min, Max     float64
 	MinAt, MaxAt ir.Vec
@@ -119,20 +122,24 @@ type Bound struct {
 
 // Ran is what a run did.
 type Ran struct {
-	Value          float64 // of a reduction
-	Fault          *ir.Fault
-	Kernels        []KernelTime
-	Tables         []Floats // by slot
+	ir.Outcome
+	Kernels        []string // their names
+	Tables         []Table  // by slot
+	Ranks          []RankTime
 	CompileSeconds float64
 	Stride         int // the next batch should be a multiple of this many steps
 	Schedule       string
 }
 
-// KernelTime is the part of a batch that one kernel took.
-type KernelTime struct {
-	Name    string
-	Seconds float64
+// Table is samples, with a row for each step. One of several ranks sends only some Columns of the Width.
+type Table struct {
+	Values  Floats
+	Width   int
+	Columns []int
 }
+
+// RankTime is the seconds that a rank spent on its nodes, and on halos: packing them, and waiting for other ranks.
+type RankTime struct{ Compute, Wait float64 }
 
 // Note recalls a measurement of this machine and back end, or remembers Values if it has any.
 type Note struct {
@@ -143,6 +150,9 @@ type Note struct {
 // Info describes an engine.
 type Info struct {
 	Backend, Compiler, CPU, CacheDir string
+
+	Hosts []string // of each rank
+	Grids []string // how each is shared out
 
 	Threads, Buffers, Bytes, Memory           int
 	Compiles, CacheHits, Exchanges, Relayouts int

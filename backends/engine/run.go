@@ -3,225 +3,210 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 	"unsafe"
 
-	"github.com/ripple-hpc/ripple/backends/codegen"
+	"github.com/ripple-hpc/ripple/backends/domain"
 	"github.com/ripple-hpc/ripple/backends/ir"
-	"github.com/ripple-hpc/ripple/backends/jit"
-	"github.com/ripple-hpc/ripple/backends/reference"
 )
 
-// compileAbove is the work, in instructions for each thread, that the pure-Go
-// back end does in the time that a compiler takes. It applies only to programs that run once.
-const compileAbove = 40_000_000
-
-// code is a program that a back end has made ready.
-type code interface {
-	Setup(ir.Batch)
-	Run(ir.Batch) ir.Outcome
-	Stride() int
-	Schedule() string
+// batch is a request to run, while it is being answered.
+type batch struct {
+	*Engine
+	*Run
+	program *program
+	space   *space
+	tables  []Floats
+	outcome ir.Outcome
+	waited  time.Duration
 }
 
-type program struct {
-	whole  *ir.Program // as lowered
-	local  *ir.Program
-	halo   ir.Vec
-	layout ir.Layout // that code was made for
-	code   code
-
-	setupSlots, setupScalars []int
-	settled                  []float64 // their state when the set-up last ran
-}
-
-// program returns a run's program, and makes the halos wide enough for it.
-func (e *Engine) program(r *Run) (*program, ir.Layout, error) {
-	p := e.programs[r.ID]
-	if r.Program != nil {
-		if err := r.Program.Verify(); err != nil {
-			return nil, ir.Layout{}, fmt.Errorf("internal error in %s: %w", r.Program.Name, err)
-		}
-		p = newProgram(r.Program)
-		if r.ID != 0 {
-			e.programs[r.ID] = p
+func (e *Engine) run(ctx context.Context, r *Run) (*Ran, error) {
+	start := time.Now()
+	b := &batch{Engine: e, Run: r, space: e.spaceFor(r.Space)}
+	var err error
+	if b.program, err = e.program(r, b.space); err != nil {
+		return nil, err
+	}
+	p, steps := b.program, len(r.Times)
+	depth, err := e.ready(ctx, p, b.space, steps)
+	if err != nil {
+		return nil, err
+	}
+	ran := &Ran{CompileSeconds: time.Since(start).Seconds()}
+	start = time.Now()
+	if steps > 0 {
+		if err := b.execute(depth); err != nil {
+			return nil, err
 		}
 	}
-	s := e.spaceFor(r.Space)
-	err := e.widen(s, p.halo)
-	return p, s.layout, err
+	ran.Outcome, ran.Stride, ran.Schedule = b.outcome, p.nextDepth(), p.code.Schedule()
+	for _, k := range p.local.Kernels {
+		ran.Kernels = append(ran.Kernels, k.Name)
+	}
+	ran.Tables = b.ownSamples()
+	ran.Ranks = []RankTime{{Compute: (time.Since(start) - b.waited).Seconds(), Wait: b.waited.Seconds()}}
+	return ran, nil
 }
 
-func (e *Engine) source(r *Run) (string, error) {
-	p, layout, err := e.program(r)
-	switch {
-	case err != nil:
-		return "", err
-	case e.compiled == nil:
-		return p.whole.String(), nil
+func (b *batch) execute(depth int) error {
+	p, steps := b.program, len(b.Times)
+	b.tables = make([]Floats, len(p.local.Slots))
+	for i, slot := range p.local.Slots {
+		if slot.Kind == ir.OutputSlot {
+			b.tables[i] = make(Floats, steps*slot.Columns)
+		}
 	}
-	return codegen.Generate(p.local, layout, true).Source, nil
-}
-
-func (e *Engine) prepare(ctx context.Context, p *program, layout ir.Layout, repeated bool) error {
-	if p.code != nil && p.layout == layout {
-		return nil
+	var err error
+	if b.First && !slices.Equal(p.settled, b.setupInputs()) {
+		err = b.rounds(p.rounds[0], 0, 1)
+		p.settled = b.setupInputs()
 	}
-	p.layout, p.code = layout, nil
-	short := !repeated && e.config.Tiling == nil && p.local.Work(p.local.Body) < compileAbove*e.config.Threads
-	if e.compiled == nil || short {
-		p.code = reference.New(p.local, layout, e.config.Threads)
-		return nil
+	whole := steps / depth * depth
+	if whole > 0 && err == nil {
+		err = b.rounds(p.rounds[depth], 0, steps/depth)
 	}
-	compiled, err := e.compiled.Compile(ctx, p.local, layout, repeated)
-	switch {
-	case err == nil:
-		p.code = compiled
-	case e.config.Backend == Auto && len(e.config.CC)+len(e.config.CFlags) == 0 && e.compilerIsBroken(ctx):
-		e.missing = fmt.Errorf("%s cannot build OpenMP code; install gcc, or clang's libomp", e.compiled.Toolchain.Command[0])
-		e.use(nil)
-		return e.prepare(ctx, p, layout, repeated)
+	if whole < steps && err == nil {
+		err = b.rounds(p.rounds[steps-whole], whole, 1)
 	}
 	return err
 }
 
-// compilerIsBroken tells a compiler that fails on everything from one that failed on a program.
-func (e *Engine) compilerIsBroken(ctx context.Context) bool {
-	empty := &ir.Program{Name: "an empty program", Grid: ir.Grid{Shape: ir.Vec{1, 1, 1}}, Scalars: ir.FixedScalars}
-	_, err := e.compiled.Compile(ctx, empty, ir.NewLayout(empty.Grid, ir.Vec{}), false)
-	_, failed := errors.AsType[*jit.CompileError](err)
-	return failed
+// rounds runs a round some times over, from one step of the batch on. With nothing to exchange they go to the back end all at once.
+func (b *batch) rounds(r *round, from, count int) error {
+	together := count
+	if r.exchanges || len(r.Rim.Stages) > 0 {
+		together = 1
+	}
+	for ; count > 0; count -= together {
+		steps := together * r.Inner.Steps
+		began := time.Now()
+		finish, err := b.startExchange(r, from)
+		if err != nil {
+			return err
+		}
+		b.waited += time.Since(began)
+		bound := b.bind(r.Round, from, steps)
+		b.pass(r.Inner, bound, from, together)
+		began = time.Now()
+		if err := finish(); err != nil {
+			return err
+		}
+		b.waited += time.Since(began)
+		b.pass(r.Rim, bound, from, together)
+		b.advance(r, steps)
+		from += steps
+	}
+	return nil
 }
 
-func (e *Engine) run(ctx context.Context, r *Run) (*Ran, error) {
-	p, layout, err := e.program(r)
-	if err != nil {
-		return nil, err
+func (b *batch) pass(pass *ir.Pass, bound ir.Batch, from, rounds int) {
+	if len(pass.Stages) > 0 {
+		b.outcome.Add(b.program.code.Run(pass, bound, rounds), from)
 	}
-	start := time.Now()
-	if err := e.prepare(ctx, p, layout, r.ID != 0); err != nil {
-		return nil, err
-	}
-	ran := &Ran{CompileSeconds: time.Since(start).Seconds()}
-	if len(r.Times) > 0 {
-		stale := r.First && !slices.Equal(p.settled, e.setupInputs(p, r))
-		batch := e.bind(p.whole, r, ran)
-		if stale {
-			p.code.Setup(ir.Batch{Steps: 1, Pointers: batch.Pointers, Scalars: batch.Scalars})
-			e.account(p.whole, p.whole.Setup, r, 1)
-			p.settled = e.setupInputs(p, r)
+}
+
+func (b *batch) buffer(slot int) *buffer { return b.buffers[b.Slots[slot].Buffer] }
+
+// bind gives some steps their rows of addresses and scalars.
+func (b *batch) bind(r *domain.Round, from, steps int) ir.Batch {
+	p, layout := b.program.local, b.space.layout
+	rows := steps * len(r.Shifts)
+	bound := ir.Batch{Pointers: make([]unsafe.Pointer, 0, rows*len(p.Slots)), Scalars: slices.Repeat(b.Scalars, rows)}
+	held, spare := make([]unsafe.Pointer, len(p.Slots)), make([]unsafe.Pointer, len(p.Slots))
+	for i, slot := range p.Slots {
+		if slot.Kind == ir.FieldSlot {
+			held[i] = b.buffer(i).address(ir.Vec{})
 		}
-		out := p.code.Run(batch)
-		ran.Value, ran.Fault = out.Value, out.Fault
-		for i, seconds := range out.Seconds {
-			if seconds > 0 {
-				ran.Kernels = append(ran.Kernels, KernelTime{p.local.Kernels[i].Name, seconds})
+	}
+	for row := range rows {
+		step, shift := from+row/len(r.Shifts), r.Shifts[row%len(r.Shifts)]
+		bound.Scalars[row*p.Scalars+ir.TimeScalar] = b.Times[step]
+		for i := range p.Slots {
+			var at unsafe.Pointer
+			switch slot := &p.Slots[i]; slot.Kind {
+			case ir.FieldSlot:
+				at = unsafe.Add(held[i], layout.Distance(shift)*layout.ElementBytes())
+			case ir.FrameSlot:
+				if frame := b.buffers[b.Slots[i].Frames[step]]; frame != nil {
+					at = frame.address(shift)
+				}
+			case ir.InputSlot:
+				at = unsafe.Pointer(unsafe.SliceData(b.Slots[i].Table[step*slot.Columns:]))
+			case ir.OutputSlot:
+				at = unsafe.Pointer(unsafe.SliceData(b.tables[i][step*slot.Columns:]))
+			case ir.SitesSlot:
+				at = unsafe.Pointer(unsafe.SliceData(slot.Sites))
+			}
+			bound.Pointers = append(bound.Pointers, at)
+		}
+		if (row+1)%len(r.Shifts) == 0 {
+			for slot, source := range p.Rotate {
+				spare[slot] = held[source]
+			}
+			held, spare = spare, held
+		}
+	}
+	return bound
+}
+
+// advance notes what some steps wrote, and hands each buffer the storage that it has after them.
+func (b *batch) advance(r *round, steps int) {
+	p := b.program
+	written := p.bodyWrites
+	if r.Inner.Setup {
+		written, steps = p.setupWrites, 0
+	}
+	for _, slot := range written {
+		b.touch(&b.buffer(slot).storage)
+	}
+	for range steps % p.period {
+		before := make([]storage, len(p.local.Slots))
+		for slot, from := range p.local.Rotate {
+			if from != slot {
+				before[slot] = b.buffer(slot).storage
 			}
 		}
-		e.account(p.whole, p.whole.Body, r, batch.Steps)
-	}
-	ran.Stride, ran.Schedule = p.code.Stride(), p.code.Schedule()
-	return ran, nil
-}
-
-// account notes what some steps did to their buffers.
-func (e *Engine) account(p *ir.Program, steps []ir.Step, r *Run, times int) {
-	touch := func(slot int) {
-		if b := e.buffers[r.Slots[slot].Buffer]; b != nil {
-			e.touch(&b.storage)
-		}
-	}
-	for _, step := range steps {
-		if step.Kind == ir.Exchange {
-			e.exchanges += times
-			continue
-		}
-		for _, s := range p.Kernels[step.Kernel].Stores {
-			touch(s.Slot)
+		for slot, from := range p.local.Rotate {
+			if from != slot {
+				b.buffer(slot).storage = before[from]
+			}
 		}
 	}
 }
 
 // setupInputs returns the present stamps of the buffers that the set-up uses, and the values of its scalars.
-func (e *Engine) setupInputs(p *program, r *Run) []float64 {
+func (b *batch) setupInputs() []float64 {
 	var inputs []float64
-	for _, slot := range p.setupSlots {
-		inputs = append(inputs, float64(e.buffers[r.Slots[slot].Buffer].stamp))
+	for _, slot := range b.program.setupSlots {
+		inputs = append(inputs, float64(b.buffer(slot).stamp))
 	}
-	for _, i := range p.setupScalars {
-		inputs = append(inputs, r.Scalars[i])
+	for _, i := range b.program.setupScalars {
+		inputs = append(inputs, b.Scalars[i])
 	}
 	return inputs
 }
 
-func newProgram(whole *ir.Program) *program {
-	p := &program{whole: whole, local: localise(whole), halo: whole.Halo()}
-	for _, step := range whole.Setup {
-		if step.Kind == ir.Exchange {
-			p.setupSlots = append(p.setupSlots, step.Slot)
+// ownSamples returns the tables, cut down to the sites that this rank owns.
+func (b *batch) ownSamples() []Table {
+	tables := make([]Table, len(b.tables))
+	for slot, values := range b.tables {
+		width := b.program.local.Slots[slot].Columns
+		if tables[slot] = (Table{Values: values}); values == nil || b.comm.Size() == 1 {
 			continue
 		}
-		k := &whole.Kernels[step.Kernel]
-		for _, a := range k.Accesses() {
-			p.setupSlots = append(p.setupSlots, a.Slot)
-		}
-		for _, in := range k.Code {
-			if in.Op == ir.Scalar {
-				p.setupScalars = append(p.setupScalars, in.Ref)
+		columns := b.program.columns[slot]
+		own := Table{Width: width, Columns: columns, Values: make(Floats, 0, len(columns)*len(b.Times))}
+		for step := range b.Times {
+			for _, column := range columns {
+				own.Values = append(own.Values, values[step*width+column])
 			}
 		}
+		tables[slot] = own
 	}
-	return p
+	return tables
 }
 
-// bind gives every step its addresses and scalars, and leaves each buffer with
-// the storage that it will have when the batch is done.
-func (e *Engine) bind(p *ir.Program, r *Run, ran *Ran) ir.Batch {
-	steps := len(r.Times)
-	batch := ir.Batch{Steps: steps, Pointers: make([]unsafe.Pointer, 0, steps*len(p.Slots)), Scalars: slices.Repeat(r.Scalars, steps)}
-	ran.Tables = make([]Floats, len(p.Slots))
-	stores, holder := make([]storage, len(p.Slots)), make([]int, len(p.Slots))
-	origins := make([]unsafe.Pointer, len(p.Slots))
-	for i, slot := range p.Slots {
-		holder[i] = i
-		if slot.Kind == ir.FieldSlot {
-			stores[i] = e.buffers[r.Slots[i].Buffer].storage
-			origins[i] = stores[i].address(ir.Vec{})
-		} else if slot.Kind == ir.OutputSlot {
-			ran.Tables[i] = make(Floats, steps*slot.Columns)
-		}
-	}
-	before := make([]int, len(holder))
-	for n, t := range r.Times {
-		batch.Scalars[n*p.Scalars+ir.TimeScalar] = t
-		for i := range p.Slots {
-			at := origins[holder[i]]
-			switch slot := &p.Slots[i]; slot.Kind {
-			case ir.FieldSlot:
-			case ir.FrameSlot:
-				if frame := e.buffers[r.Slots[i].Frames[n]]; frame != nil {
-					at = frame.address(ir.Vec{})
-				}
-			case ir.InputSlot:
-				at = unsafe.Pointer(unsafe.SliceData(r.Slots[i].Table[n*slot.Columns:]))
-			case ir.OutputSlot:
-				at = unsafe.Pointer(unsafe.SliceData(ran.Tables[i][n*slot.Columns:]))
-			case ir.SitesSlot:
-				at = unsafe.Pointer(unsafe.SliceData(slot.Sites))
-			}
-			batch.Pointers = append(batch.Pointers, at)
-		}
-		copy(before, holder)
-		for i, from := range p.Rotate {
-			holder[i] = before[from]
-		}
-	}
-	for i, from := range holder {
-		if from != i {
-			e.buffers[r.Slots[i].Buffer].storage = stores[from]
-		}
-	}
-	return batch
-}
+// errOtherRank is the answer of a rank that could have gone on. The rank that could not gives the reason.
+var errOtherRank = errors.New("another rank failed")

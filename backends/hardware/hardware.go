@@ -62,11 +62,11 @@ func (l Limits) Threads() int {
 	return threads
 }
 
-// Memory returns the bytes that this process can hold: what it has now, and what is still to be had.
-func (l Limits) Memory() int {
+// Memory returns the bytes that this process has now, and those that are still to be had.
+func (l Limits) Memory() (held, free int) {
 	free, known := l.entry("proc/meminfo", "MemAvailable:")
 	if !known {
-		return math.MaxInt
+		return 0, math.MaxInt
 	}
 	free <<= 10
 	for _, group := range l.groups("memory") {
@@ -80,6 +80,6 @@ func (l Limits) Memory() int {
 			}
 		}
 	}
-	held, _ := l.entry("proc/self/status", "RssAnon:")
-	return free + held<<10
+	held, _ = l.entry("proc/self/status", "RssAnon:")
+	return held << 10, free
 }

@@ -25,6 +25,9 @@ func Along(axis, n int) Vec {
 // Plus returns v + w.
 func (v Vec) Plus(w Vec) Vec { return Vec{v[0] + w[0], v[1] + w[1], v[2] + w[2]} }
 
+// Negated returns -v.
+func (v Vec) Negated() Vec { return Vec{-v[0], -v[1], -v[2]} }
+
 // Max returns the larger of v and w on each axis.
 func (v Vec) Max(w Vec) Vec { return Vec{max(v[0], w[0]), max(v[1], w[1]), max(v[2], w[2])} }
 
@@ -50,7 +53,9 @@ func (b Box) Size() int { return b.Len(0) * b.Len(1) * b.Len(2) }
 func (b Box) Empty() bool { return b.Len(0) == 0 || b.Len(1) == 0 || b.Len(2) == 0 }
 
 // Has reports whether b holds v.
-func (b Box) Has(v Vec) bool { return b.Meets(Cell(v)) }
+func (b Box) Has(v Vec) bool {
+	return v[0] >= b.Lo[0] && v[0] < b.Hi[0] && v[1] >= b.Lo[1] && v[1] < b.Hi[1] && v[2] >= b.Lo[2] && v[2] < b.Hi[2]
+}
 
 // Covers reports whether b holds all of c.
 func (b Box) Covers(c Box) bool { return c.Empty() || b.Intersect(c) == c }
@@ -80,6 +85,27 @@ func (b Box) Reach(offsets Box) Box {
 	return Box{b.Lo.Plus(offsets.Lo), b.Hi.Plus(offsets.Hi).Plus(Vec{-1, -1, -1})}
 }
 
+// Moved returns b at an offset.
+func (b Box) Moved(v Vec) Box { return Box{b.Lo.Plus(v), b.Hi.Plus(v)} }
+
+// Less returns every index of b less every index of c.
+func (b Box) Less(c Box) Box {
+	return Box{b.Lo.Plus(c.Hi.Negated()).Plus(Vec{1, 1, 1}), b.Hi.Plus(c.Lo.Negated())}
+}
+
+// Inset returns the indices from which all the offsets lead into b.
+func (b Box) Inset(offsets Box) Box {
+	if b.Empty() {
+		return Box{}
+	}
+	return Box{b.Lo.Plus(offsets.Lo.Negated()), b.Hi.Plus(offsets.Hi.Negated()).Plus(Vec{1, 1, 1})}
+}
+
+// Beyond returns how far b sticks out of c along each axis, on the side where that is further.
+func (b Box) Beyond(c Box) Vec {
+	return c.Lo.Plus(b.Lo.Negated()).Max(b.Hi.Plus(c.Hi.Negated())).Max(Vec{})
+}
+
 // With returns b with another range along one axis.
 func (b Box) With(axis, lo, hi int) Box {
 	b.Lo[axis], b.Hi[axis] = lo, hi
@@ -102,6 +128,14 @@ func (b Box) Minus(c Box) []Box {
 			}
 		}
 		b = b.With(a, c.Lo[a], c.Hi[a])
+	}
+	return rest
+}
+
+// Without returns what is in the boxes and not in c.
+func Without(boxes []Box, c Box) (rest []Box) {
+	for _, b := range boxes {
+		rest = append(rest, b.Minus(c)...)
 	}
 	return rest
 }

@@ -24,34 +24,39 @@ const LineBytes = 64
 // Line returns the number of values in LineBytes.
 func (g Grid) Line() int { return LineBytes / g.ElementBytes() }
 
-// Layout places a grid's nodes, and a halo around them, in memory. All buffers
-// of a grid share one, so that a kernel reaches them by the same constant strides.
+// Layout places a rank's share of a grid, and a halo around it, in memory. All
+// buffers of a grid have the same, so that a kernel reaches them by the same constant strides.
 type Layout struct {
 	Grid
+	Share  Box
 	Halo   Vec
 	Stride Vec
-	Start  int // the element that holds node 0
+	Start  int // the element that holds the grid's node 0, or would
 	Size   int // elements in all
 }
 
-// NewLayout aligns rows, and pads them so that neighbouring rows and planes
-// fall in different cache sets.
-func NewLayout(g Grid, halo Vec) Layout {
+// NewLayout returns the layout of a whole grid.
+func NewLayout(g Grid, halo Vec) Layout { return NewShare(g, g.Box(), g.Shape, halo) }
+
+// NewShare returns the layout of a share, with room for one of the largest
+// size. It aligns rows, and pads them so that neighbouring rows and planes fall in different cache sets.
+func NewShare(g Grid, share Box, largest, halo Vec) Layout {
 	line := g.Line()
-	row := g.Shape[Last] + 2*halo[Last]
+	row := largest[Last] + 2*halo[Last]
 	// Padding would multiply the size of a grid whose rows are very short.
 	if row >= 2*line {
 		row = oddLines(row, line)
 	}
-	plane := row * (g.Shape[1] + 2*halo[1])
-	if row >= 2*line && g.Shape[0] > 1 {
+	plane := row * (largest[1] + 2*halo[1])
+	if row >= 2*line && largest[0] > 1 {
 		plane = oddLines(plane, line)
 	}
 	// Vector loads run past the ends of the first and last row.
-	guard := 2 * line
+	guard := 3 * line
 	lead := RoundUp(guard+halo[0]*plane+halo[1]*row+halo[Last], line)
-	size := lead + (g.Shape[0]+halo[0])*plane + guard
-	return Layout{Grid: g, Halo: halo, Stride: Vec{plane, row, 1}, Start: lead, Size: size}
+	l := Layout{Grid: g, Share: share, Halo: halo, Stride: Vec{plane, row, 1}, Size: lead + (largest[0]+halo[0])*plane + guard}
+	l.Start = lead + share.Lo[Last]%line - l.Distance(share.Lo)
+	return l
 }
 
 // oddLines rounds n up to whole lines, and to an odd number of them where that wastes little.
@@ -69,10 +74,8 @@ func RoundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 // Distance returns how many elements an offset spans.
 func (l Layout) Distance(v Vec) int { return v[0]*l.Stride[0] + v[1]*l.Stride[1] + v[2] }
 
-// Padded returns the nodes and their halo.
-func (l Layout) Padded() Box {
-	return Box{Vec{-l.Halo[0], -l.Halo[1], -l.Halo[2]}, l.Shape.Plus(l.Halo)}
-}
+// Padded returns the share and its halo.
+func (l Layout) Padded() Box { return l.Share.Reach(Box{l.Halo.Negated(), l.Halo.Plus(Vec{1, 1, 1})}) }
 
 // Bytes returns the size of one buffer.
 func (l Layout) Bytes() int { return l.Size * l.ElementBytes() }

@@ -5,8 +5,6 @@
 // schedules or memory, and imports nothing of Ripple's.
 package ir
 
-import "unsafe"
-
 // Program is some set-up, and a step that may be repeated.
 type Program struct {
 	Name    string // for people: any text
@@ -72,45 +70,6 @@ type Step struct {
 	Slot    int
 	Corners bool // the exchange must also fill nodes that are outside along several axes
 }
-
-// Halo returns how far beyond the grid the program reaches.
-func (p *Program) Halo() Vec {
-	reach := p.Grid.Box()
-	for _, steps := range [][]Step{p.Setup, p.Body} {
-		for _, step := range steps {
-			reach = reach.Hull(step.Box)
-			if step.Kind == Exchange {
-				continue
-			}
-			for _, a := range p.Kernels[step.Kernel].Accesses() {
-				reach = reach.Hull(step.Box.Reach(a.Offsets))
-			}
-		}
-	}
-	var halo Vec
-	for a := range Axes {
-		halo[a] = max(-reach.Lo[a], reach.Hi[a]-p.Grid.Shape[a])
-	}
-	return halo
-}
-
-// Batch binds a program's slots and scalars for some steps. Both lists hold a
-// row for each step. A buffer is given by the address of its node 0.
-type Batch struct {
-	Steps    int
-	Pointers []unsafe.Pointer
-	Scalars  []float64
-}
-
-// Outcome is what running a batch found.
-type Outcome struct {
-	Value   float64   // of the reduction, if there is one
-	Fault   *Fault    // the first value that was not finite
-	Seconds []float64 // for each kernel
-}
-
-// Fault says where a checked store met a value that was not finite.
-type Fault struct{ Step, Kernel int }
 
 // Nodes returns how many times a step runs its kernel.
 func (p *Program) Nodes(step Step) int {

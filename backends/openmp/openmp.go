@@ -34,25 +34,25 @@ type Backend struct {
 	Cache     *jit.Cache
 	CPU       hardware.CPU
 	Threads   int
+	Ranks     int // on this machine
 	// Force, if set, is used for every operator with all threads, whether or not it pays.
 	Force *schedule.Tiling
 }
 
 // Program is compiled code and its plans.
 type Program struct {
-	program     *ir.Program
-	entry       uintptr
-	setup, body *schedule.Work
-	tuner       *schedule.Tuner
-	plans       map[planKey]*plan
-	threads     int
-	work        int // instructions in a step
-	forced      bool
-	repeated    bool
+	work     *schedule.Work
+	entry    uintptr
+	tuner    *schedule.Tuner
+	plans    map[planKey]*plan
+	threads  int
+	stepWork int // instructions, on this rank
+	forced   bool
+	repeated bool
 }
 
 type planKey struct {
-	work    *schedule.Work
+	pass    *ir.Pass
 	tiling  schedule.Tiling
 	threads int
 }
@@ -66,7 +66,7 @@ type plan struct {
 // result and job match the runner's structs.
 type result struct {
 	value, seconds float64
-	step           int
+	row            int
 }
 
 type job struct {
@@ -96,78 +96,76 @@ func (b *Backend) Compile(ctx context.Context, p *ir.Program, layout ir.Layout, 
 		return nil, err
 	}
 	lanes, _, _ := purego.SyscallN(lanesEntry)
-	c := &Program{
-		program: p, entry: entry, plans: map[planKey]*plan{}, threads: b.Threads, repeated: repeated,
-		setup: newWork(p, layout, p.Setup, unit.Setup, int(lanes)),
-		body:  newWork(p, layout, p.Body, unit.Body, int(lanes)),
-		work:  p.Work(p.Body),
-	}
-	machine := schedule.Machine{Threads: c.threadsFor(c.work, batchShare), Private: b.CPU.Private, Shared: b.CPU.Shared}
-	switch {
+	c := b.newProgram(p, layout)
+	c.entry, c.repeated = entry, repeated
+	c.work.Setup, c.work.Body = launches(unit.Setup, int(lanes)), launches(unit.Body, int(lanes))
+	switch machine := b.machine(c); {
 	case !repeated:
-		c.tuner = schedule.Fixed(c.body.Blocked())
+		c.tuner = schedule.Fixed(c.work.Blocked())
 	case b.Force != nil:
-		c.tuner, c.forced = schedule.Fixed(*b.Force), true
+		c.tuner = schedule.Fixed(*b.Force)
+	case layout.Share != layout.Box():
+		// Ranks must keep to one depth.
+		c.tuner = schedule.Fixed(c.work.Guess(machine))
 	default:
 		key := b.Cache.Key(library.Key, fmt.Sprint(layout, machine))
-		c.tuner = schedule.NewTuner(c.body, machine, b.Cache.Recall(key), func(note []byte) { b.Cache.Remember(key, note) })
+		c.tuner = schedule.NewTuner(c.work, machine, b.Cache.Recall(key), func(note []byte) { b.Cache.Remember(key, note) })
 	}
 	return c, nil
 }
 
-func newWork(p *ir.Program, layout ir.Layout, steps []ir.Step, entries []codegen.Entry, lanes int) *schedule.Work {
-	w := &schedule.Work{Layout: layout, Rotate: p.Rotate}
-	for i, step := range steps {
-		k, e := &p.Kernels[step.Kernel], entries[i]
-		l := schedule.Launch{Box: step.Box, Accesses: k.Accesses(), Any: e.Any, Core: e.Core, Interior: e.Interior, Unit: e.Rows}
-		l.Unit[ir.Last] = lanes
-		if k.AtSites {
-			l.Sites = p.Slots[k.Sites].Sites
-		}
-		w.Launches = append(w.Launches, l)
+func (b *Backend) newProgram(p *ir.Program, layout ir.Layout) *Program {
+	share := float64(layout.Share.Size()) / float64(layout.Box().Size())
+	return &Program{
+		work: &schedule.Work{Program: p, Layout: layout}, plans: map[planKey]*plan{},
+		threads: b.Threads, stepWork: int(share * float64(p.Work(p.Body))), forced: b.Force != nil,
 	}
-	return w
 }
 
-func (c *Program) threadsFor(work, steps int) int {
+func (b *Backend) machine(c *Program) schedule.Machine {
+	return schedule.Machine{Threads: c.threadsFor(batchShare), Ranks: b.Ranks, Private: b.CPU.Private, Shared: b.CPU.Shared}
+}
+
+// Depth returns how many steps a pass of an operator should have, before there is code for it.
+func (b *Backend) Depth(p *ir.Program, layout ir.Layout) int {
+	c := b.newProgram(p, layout)
+	return max(1, c.work.Guess(b.machine(c)).Depth)
+}
+
+func launches(entries []codegen.Entry, lanes int) []schedule.Launch {
+	list := make([]schedule.Launch, len(entries))
+	for i, e := range entries {
+		list[i] = schedule.Launch{Any: e.Any, Core: e.Core, Interior: e.Interior, Unit: e.Rows}
+		list[i].Unit[ir.Last] = lanes
+	}
+	return list
+}
+
+// threadsFor returns how many threads pay for a call that takes some steps.
+func (c *Program) threadsFor(steps int) int {
 	if c.forced {
 		return c.threads
 	}
-	return max(1, min(c.threads, work/stepShare, int(float64(work)*float64(steps)/batchShare)))
+	return max(1, min(c.threads, c.stepWork/stepShare, int(float64(c.stepWork)*float64(steps)/batchShare)))
 }
 
-// Stride returns the number of steps that the next batch should be a multiple of.
-func (c *Program) Stride() int { return max(1, c.tuner.Next().Depth) }
+// Depth returns the number of steps that the next pass should have.
+func (c *Program) Depth() int { return max(1, c.tuner.Next().Depth) }
 
 // Schedule describes the order of work.
 func (c *Program) Schedule() string { return c.tuner.Best().String() }
 
-// Setup runs the program's set-up.
-func (c *Program) Setup(batch ir.Batch) {
-	if len(c.program.Setup) > 0 {
-		c.rounds(planKey{c.setup, c.setup.Blocked(), c.threadsFor(c.program.Work(c.program.Setup), 1)}, batch, 0, 1)
+// Run runs a pass some times over, each time with further rows of the batch.
+func (c *Program) Run(pass *ir.Pass, batch ir.Batch, rounds int) ir.Outcome {
+	key := planKey{pass, c.tuner.Next(), c.threadsFor(rounds * pass.Steps)}
+	if pass.Setup {
+		key.tiling = c.work.Blocked()
 	}
-}
-
-// Run runs the program's body once for each step of the batch.
-func (c *Program) Run(batch ir.Batch) ir.Outcome {
-	out := ir.Outcome{Seconds: make([]float64, len(c.program.Kernels))}
-	key := planKey{c.body, c.tuner.Next(), c.threadsFor(c.work, batch.Steps)}
-	depth := c.Stride()
-	whole := batch.Steps / depth * depth
-	if whole > 0 {
-		p, seconds := c.rounds(key, batch, 0, whole/depth)
-		c.collect(&out, p, 0, seconds)
-		if key.threads == c.threadsFor(c.work, batchShare) {
-			c.tuner.Observe(whole, seconds)
-		}
+	p, seconds := c.rounds(key, batch, rounds)
+	if !pass.Setup && pass.Steps == c.Depth() && key.threads == c.threadsFor(batchShare) {
+		c.tuner.Observe(rounds*pass.Steps, seconds)
 	}
-	if whole < batch.Steps {
-		key.tiling.Depth = batch.Steps - whole
-		p, seconds := c.rounds(key, batch, whole, 1)
-		c.collect(&out, p, whole, seconds)
-	}
-	return out
+	return c.collect(pass, p, seconds)
 }
 
 func (c *Program) plan(key planKey) *plan {
@@ -176,22 +174,21 @@ func (c *Program) plan(key planKey) *plan {
 		if len(c.plans) >= 8 {
 			clear(c.plans)
 		}
-		made := key.work.Plan(key.tiling, key.threads)
+		made := c.work.Plan(key.pass, key.tiling, key.threads)
 		c.plans[key] = &plan{made, make([]result, len(made.Tasks)), make([]int, 16*key.threads)}
 	}
 	return c.plans[key]
 }
 
-// rounds runs a plan several times over, from one step of the batch on.
-func (c *Program) rounds(key planKey, batch ir.Batch, from, rounds int) (*plan, float64) {
+func (c *Program) rounds(key planKey, batch ir.Batch, rounds int) (*plan, float64) {
 	p := c.plan(key)
 	clear(p.results)
 	clear(p.done)
-	slots, scalars := len(c.program.Slots), c.program.Scalars
 	j := &job{
-		threads: key.threads, rounds: rounds, depth: p.Steps, slots: slots, scalars: scalars, flush: int(ir.Truth(c.repeated)),
+		threads: key.threads, rounds: rounds, depth: key.pass.Rows, flush: int(ir.Truth(c.repeated)),
+		slots: len(c.work.Program.Slots), scalars: c.work.Program.Scalars,
 		tasks: unsafe.SliceData(p.Tasks), first: &p.First[0], results: unsafe.SliceData(p.results), done: &p.done[0],
-		pointers: unsafe.SliceData(batch.Pointers[from*slots:]), values: &batch.Scalars[from*scalars],
+		pointers: unsafe.SliceData(batch.Pointers), values: &batch.Scalars[0],
 	}
 	start := time.Now()
 	team, _, _ := purego.SyscallN(c.entry, uintptr(unsafe.Pointer(j)))
@@ -199,14 +196,15 @@ func (c *Program) rounds(key planKey, batch ir.Batch, from, rounds int) (*plan, 
 	if size := int(team); size != key.threads {
 		// OpenMP's own settings can cap the team.
 		c.threads, key.threads = size, size
-		return c.rounds(key, batch, from, rounds)
+		return c.rounds(key, batch, rounds)
 	}
 	return p, time.Since(start).Seconds()
 }
 
-// collect adds what a plan's tasks found to the outcome. The wall time is shared out as the first round spent it.
-func (c *Program) collect(out *ir.Outcome, p *plan, from int, seconds float64) {
-	busy, folded, faultLaunch := 0.0, false, 0
+// collect gathers what a plan's tasks found. The wall time is shared out as the first round spent it.
+func (c *Program) collect(pass *ir.Pass, p *plan, seconds float64) ir.Outcome {
+	kernels, busy := c.work.Program.Kernels, 1e-12
+	out := ir.Outcome{Seconds: make([]float64, len(kernels))}
 	for _, r := range p.results {
 		busy += r.seconds
 	}
@@ -214,18 +212,13 @@ func (c *Program) collect(out *ir.Outcome, p *plan, from int, seconds float64) {
 		if p.Tasks[i].Function == schedule.Wait {
 			continue
 		}
-		launch := p.Launches[i]
-		step := c.program.Body[launch]
-		if busy > 0 {
-			out.Seconds[step.Kernel] += seconds * r.seconds / busy
-		}
-		switch f := out.Fault; {
-		case step.Kind == ir.Reduce && folded:
-			out.Value = c.program.Kernels[step.Kernel].Fold.Combine(out.Value, r.value)
-		case step.Kind == ir.Reduce:
-			out.Value, folded = r.value, true
-		case r.value != 0 && (f == nil || from+r.step < f.Step || from+r.step == f.Step && launch < faultLaunch):
-			out.Fault, faultLaunch = &ir.Fault{Step: from + r.step, Kernel: step.Kernel}, launch
+		stage := &pass.Stages[p.Stages[i]]
+		out.Seconds[stage.Kernel] += seconds * r.seconds / busy
+		if k := &kernels[stage.Kernel]; k.Reduces() {
+			out.Reduce(k.Fold, r.value)
+		} else if r.value != 0 {
+			out.Fail(ir.Fault{Step: r.row/pass.Rows*pass.Steps + stage.Step, Index: stage.Index, Kernel: stage.Kernel})
 		}
 	}
+	return out
 }

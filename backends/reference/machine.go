@@ -130,12 +130,13 @@ func (m *machine) overBox(box ir.Box, first, last int, args arguments) {
 	}
 }
 
-func (m *machine) overSites(sites []ir.Site, args arguments) {
+func (m *machine) overSites(sites []ir.Site, box ir.Box, args arguments) {
 	m.start(args, 1)
 	for m.site, m.point = range sites {
-		m.node = m.point.Node
-		m.computeShared(m.perRow)
-		m.step(1)
+		if m.node = m.point.Node; box.Has(m.node) {
+			m.computeShared(m.perRow)
+			m.step(1)
+		}
 	}
 }
 

@@ -32,33 +32,31 @@ func New(p *ir.Program, layout ir.Layout, threads int) *Program {
 	return &Program{p, layout, threads, kernels}
 }
 
-// Setup runs the program's set-up.
-func (p *Program) Setup(batch ir.Batch) { p.repeat(p.program.Setup, batch) }
-
-// Run runs the program's body once for each step of the batch.
-func (p *Program) Run(batch ir.Batch) ir.Outcome { return p.repeat(p.program.Body, batch) }
-
-// Stride returns the number of steps that a batch should be a multiple of.
-func (p *Program) Stride() int { return 1 }
+// Depth returns the number of steps that a pass should have.
+func (p *Program) Depth() int { return 1 }
 
 // Schedule describes the order of work.
 func (p *Program) Schedule() string { return "row by row" }
 
-func (p *Program) repeat(steps []ir.Step, batch ir.Batch) ir.Outcome {
+// Run runs a pass some times over, each time with further rows of the batch.
+func (p *Program) Run(pass *ir.Pass, batch ir.Batch, rounds int) ir.Outcome {
 	out := ir.Outcome{Seconds: make([]float64, len(p.kernels))}
 	slots, scalars := len(p.program.Slots), p.program.Scalars
-	for n := range batch.Steps {
-		args := arguments{&p.layout, p.program.Slots, batch.Pointers[n*slots:][:slots], batch.Scalars[n*scalars:][:scalars]}
-		for _, step := range steps {
-			start := time.Now()
-			value, finite := p.launch(p.kernels[step.Kernel], step.Box, args)
-			out.Seconds[step.Kernel] += time.Since(start).Seconds()
-			if step.Kind == ir.Reduce {
-				out.Value = value
+	for round := range rounds {
+		for i := range pass.Stages {
+			stage, start := &pass.Stages[i], time.Now()
+			k := p.kernels[stage.Kernel]
+			for _, part := range stage.Parts {
+				row := round*pass.Rows + part.Row
+				value, finite := p.launch(k, part.Box, arguments{&p.layout, p.program.Slots, batch.Pointers[row*slots:], batch.Scalars[row*scalars:]})
+				if k.Reduces() {
+					out.Reduce(k.Fold, value)
+				}
+				if !finite {
+					out.Fail(ir.Fault{Step: round*pass.Steps + stage.Step, Index: stage.Index, Kernel: stage.Kernel})
+				}
 			}
-			if !finite && out.Fault == nil {
-				out.Fault = &ir.Fault{Step: n, Kernel: step.Kernel}
-			}
+			out.Seconds[stage.Kernel] += time.Since(start).Seconds()
 		}
 	}
 	return out
@@ -72,7 +70,7 @@ func (p *Program) launch(k *kernel, box ir.Box, args arguments) (value float64, 
 	}
 	if k.AtSites {
 		m := k.machines(1)[0]
-		m.overSites(p.program.Slots[k.Sites].Sites, args)
+		m.overSites(p.program.Slots[k.Sites].Sites, box, args)
 		return 0, m.finite
 	}
 	pieces := box.Len(0) * box.Len(1) * piecesInRow(box)

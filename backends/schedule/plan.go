@@ -10,22 +10,20 @@ import (
 	"github.com/ripple-hpc/ripple/backends/ir"
 )
 
-// Launch is a step of a program, with the functions that can run it.
+// Launch is the functions that can run a step of a program.
 type Launch struct {
-	Box      ir.Box
-	Accesses []ir.Access
-	Sites    []ir.Site // if it runs at sites
 	Any      int
 	Core     int    // or -1
 	Interior ir.Box // where Core may run
 	Unit     ir.Vec // what Core's boxes are multiples of
 }
 
-// Work is a sequence of launches, to be repeated.
+// Work is a program on one rank. Its exchanges must already be launches.
 type Work struct {
-	Layout   ir.Layout
-	Launches []Launch
-	Rotate   []int
+	Program *ir.Program
+	Layout  ir.Layout
+	// Setup and Body go with the program's. Only Plan needs them.
+	Setup, Body []Launch
 }
 
 // Tiling picks a plan.
@@ -50,7 +48,7 @@ const Wait = -1
 // Task is one call. For sites, Box.Lo[0] and Box.Hi[0] bound them. Generated code reads this layout.
 type Task struct {
 	Function int
-	Step     int
+	Row      int // of the batch
 	Box      ir.Box
 	Ahead    [2]Ahead
 }
@@ -58,42 +56,48 @@ type Task struct {
 // Ahead has a task prefetch a slot at a distance from each of its nodes, unless that is 0.
 type Ahead struct{ Slot, Distance int }
 
-// Plan is one round of Steps steps. Rounds can follow each other with nothing between.
+// Plan is one round of a pass. Rounds can follow each other with nothing between.
 type Plan struct {
-	Steps    int
-	Tasks    []Task
-	Launches []int // the launch that each task belongs to
-	First    []int // each thread's first task, and then the end
+	Tasks  []Task
+	Stages []int // the stage that each task belongs to
+	First  []int // each thread's first task, and then the end
 }
 
 type entry struct {
 	Task
-	launch int
+	stage int
 }
 
 type builder struct {
 	*Work
-	threads [][]entry
+	stages   []ir.Stage
+	launches []Launch
+	threads  [][]entry
 }
 
-// Plan returns the plan for a tiling.
-func (w *Work) Plan(t Tiling, threads int) *Plan {
-	b := &builder{w, make([][]entry, threads)}
+// Plan returns the plan for a pass. Of the tiling's depth it matters only whether that is 0.
+func (w *Work) Plan(pass *ir.Pass, t Tiling, threads int) *Plan {
+	b := &builder{w, pass.Stages, w.Body, make([][]entry, threads)}
+	if pass.Setup {
+		b.launches = w.Setup
+	}
 	b.barrier()
 	if t.Depth == 0 {
 		b.slabs(t.Tile)
 	} else {
-		b.skew(t)
+		b.skew(t.Tile)
 	}
-	p := &Plan{Steps: max(1, t.Depth), First: []int{0}}
+	p := &Plan{First: []int{0}}
 	for _, list := range b.threads {
 		for _, e := range list {
-			p.Tasks, p.Launches = append(p.Tasks, e.Task), append(p.Launches, e.launch)
+			p.Tasks, p.Stages = append(p.Tasks, e.Task), append(p.Stages, e.stage)
 		}
 		p.First = append(p.First, len(p.Tasks))
 	}
 	return p
 }
+
+func (b *builder) launch(stage int) *Launch { return &b.launches[b.stages[stage].Index] }
 
 func (b *builder) wait(thread, other, count int) {
 	if thread != other {
@@ -114,73 +118,62 @@ func (b *builder) barrier() {
 	}
 }
 
-func (b *builder) call(thread, launch, step, function int, box ir.Box) {
-	b.threads[thread] = append(b.threads[thread], entry{Task{Function: function, Step: step, Box: box}, launch})
+func (b *builder) call(thread, stage, row, function int, box ir.Box) {
+	b.threads[thread] = append(b.threads[thread], entry{Task{Function: function, Row: row, Box: box}, stage})
 }
 
-// box gives a thread part of a launch: its core to the fast function, and the rim to the general one.
-func (b *builder) box(thread, launch, step int, box ir.Box) {
-	l := &b.Launches[launch]
-	box = box.Intersect(l.Box)
-	var core ir.Box
-	if l.Core >= 0 {
-		core = box.Intersect(l.Interior)
-		core.Lo[ir.Last] = (core.Lo[ir.Last] + l.Unit[ir.Last] - 1) & -l.Unit[ir.Last]
-		for a, unit := range l.Unit {
-			core.Hi[a] -= core.Len(a) % unit
+// box gives a thread a stage's nodes within a box: the core to the fast function, and the rim to the general one.
+func (b *builder) box(thread, stage int, within ir.Box) {
+	l := b.launch(stage)
+	for _, part := range b.stages[stage].Parts {
+		box := part.Box.Intersect(within.Moved(part.Shift.Negated()))
+		var core ir.Box
+		if l.Core >= 0 {
+			core = box.Intersect(l.Interior)
+			core.Lo[ir.Last] = (core.Lo[ir.Last] + l.Unit[ir.Last] - 1) & -l.Unit[ir.Last]
+			for a, unit := range l.Unit {
+				core.Hi[a] -= core.Len(a) % unit
+			}
 		}
-	}
-	if !core.Empty() {
-		b.call(thread, launch, step, l.Core, core)
-	}
-	for _, rim := range box.Minus(core) {
-		b.call(thread, launch, step, l.Any, rim)
+		if !core.Empty() {
+			b.call(thread, stage, part.Row, l.Core, core)
+		}
+		for _, rim := range box.Minus(core) {
+			b.call(thread, stage, part.Row, l.Any, rim)
+		}
 	}
 }
 
 // span is a run of sites.
-type span struct{ first, end int }
+type span struct{ row, first, end int }
 
-// bin groups sites into runs by a key of their node.
-func bin[K comparable](sites []ir.Site, key func(ir.Vec) K) map[K][]span {
+// bin groups a stage's sites into runs, by a key of their place. It returns nil for a stage over a box.
+func bin[K comparable](b *builder, stage int, key func(ir.Vec) K) map[K][]span {
+	k := &b.Program.Kernels[b.stages[stage].Kernel]
+	if !k.AtSites {
+		return nil
+	}
 	bins := map[K][]span{}
-	for first := 0; first < len(sites); {
-		k, end := key(sites[first].Node), first+1
-		for end < len(sites) && key(sites[end].Node) == k {
-			end++
+	for _, part := range b.stages[stage].Parts {
+		for n, site := range b.Program.Slots[k.Sites].Sites {
+			if !part.Box.Has(site.Node) {
+				continue
+			}
+			at := key(site.Node.Plus(part.Shift))
+			if spans := bins[at]; len(spans) > 0 && spans[len(spans)-1].end == n && spans[len(spans)-1].row == part.Row {
+				spans[len(spans)-1].end++
+			} else {
+				bins[at] = append(spans, span{part.Row, n, n + 1})
+			}
 		}
-		bins[k] = append(bins[k], span{first, end})
-		first = end
 	}
 	return bins
 }
 
-func (b *builder) sites(thread, launch, step int, spans []span) {
+func (b *builder) sites(thread, stage int, spans []span) {
 	for _, s := range spans {
-		b.call(thread, launch, step, b.Launches[launch].Any, ir.Box{Lo: ir.Vec{s.first}, Hi: ir.Vec{s.end}})
+		b.call(thread, stage, s.row, b.launch(stage).Any, ir.Box{Lo: ir.Vec{s.first}, Hi: ir.Vec{s.end}})
 	}
-}
-
-// distances returns the range of (earlier node - later node) over all pairs of
-// nodes at which two launches touch the same memory, and one of them writes.
-func distances(earlier, later *Launch, same func(earlierSlot, laterSlot int) bool) (all ir.Box) {
-	for _, x := range earlier.Accesses {
-		for _, y := range later.Accesses {
-			if !x.Writes && !y.Writes || !same(x.Slot, y.Slot) || !earlier.Box.Reach(x.Offsets).Meets(later.Box.Reach(y.Offsets)) {
-				continue
-			}
-			all = all.Hull(difference(y.Offsets, x.Offsets).Intersect(difference(earlier.Box, later.Box)))
-		}
-	}
-	return all
-}
-
-// difference returns every index of a less every index of b.
-func difference(a, b ir.Box) (d ir.Box) {
-	for axis := range ir.Axes {
-		d.Lo[axis], d.Hi[axis] = a.Lo[axis]-b.Hi[axis]+1, a.Hi[axis]-b.Lo[axis]
-	}
-	return d
 }
 
 // cuts divides an axis. Part i is from cuts[i] up to cuts[i+1], and the outer parts have no outer end.
@@ -190,7 +183,8 @@ type cuts []int
 func evenCuts(from, size, parts, unit int) cuts {
 	c := cuts{-ir.Far}
 	for i := 1; i < parts; i++ {
-		c = append(c, (from+i*size/parts+unit/2)/unit*unit)
+		cut := from + i*size/parts + unit/2
+		c = append(c, cut-(cut%unit+unit)%unit)
 	}
 	return append(c, ir.Far)
 }
@@ -205,10 +199,13 @@ func (w *Work) unit(axis int) int {
 	if axis == ir.Last {
 		unit = w.Layout.Line()
 	}
-	for _, l := range w.Launches {
+	for _, l := range w.Body {
 		unit = max(unit, l.Unit[axis])
 	}
 	return unit
 }
+
+// extent returns the size of the rank's share.
+func (w *Work) extent() ir.Vec { return w.Layout.Share.Hi.Plus(w.Layout.Share.Lo.Negated()) }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -6,25 +6,21 @@ import (
 	"github.com/ripple-hpc/ripple/backends/ir"
 )
 
-// inflow is where a buffer first enters the cache: ahead of the first stage that touches it.
+// inflow is where a buffer enters the cache: ahead of the first stage that touches it.
 type inflow struct {
-	storage int
-	stage   stage
-	lead    ir.Vec
+	storage, stage int
+	lead           ir.Vec
 }
 
-func (w *Work) inflows(stages []stage) (inflows []inflow) {
-	wave, _, _ := w.Roles()
-	for _, s := range stages {
-		l := &w.Launches[s.launch]
-		for _, a := range l.Accesses {
-			storage := s.storage[a.Slot]
-			if l.Core >= 0 && !slices.ContainsFunc(inflows, func(f inflow) bool { return f.storage == storage }) {
-				inflows = append(inflows, inflow{storage, s, ir.Along(wave, a.Offsets.Hi[wave]-1)})
+func (s *sweep) findInflows() {
+	wave, _, _ := s.Roles()
+	for i, stage := range s.stages {
+		for _, a := range stage.Accesses {
+			if s.launch(i).Core >= 0 && !slices.ContainsFunc(s.inflows, func(f inflow) bool { return f.storage == a.Slot }) {
+				s.inflows = append(s.inflows, inflow{a.Slot, i, ir.Along(wave, a.Offsets.Hi[wave]-1)})
 			}
 		}
 	}
-	return inflows
 }
 
 // prefetch spreads the next tile's traffic from memory over this tile's tasks.
@@ -33,7 +29,7 @@ func (s *sweep) prefetch(tasks []entry, next ir.Vec) {
 	wave, _, _ := s.Roles()
 	var carriers []*entry
 	for i := range tasks {
-		if e := &tasks[i]; e.Function == s.Launches[e.launch].Core {
+		if e := &tasks[i]; e.Function == s.launch(e.stage).Core {
 			carriers = append(carriers, e)
 		}
 	}
@@ -43,13 +39,11 @@ func (s *sweep) prefetch(tasks []entry, next ir.Vec) {
 	streams := rows * len(s.inflows)
 	for n := 0; n < streams && len(carriers) > 0; n++ {
 		f, e := s.inflows[n/rows], carriers[n*len(carriers)/streams]
-		target := f.stage.within(s.tiles, next).Intersect(s.Launches[f.stage.launch].Box).Lo.Plus(f.lead)
+		target := s.within(f.stage, next).Intersect(s.stages[f.stage].Box).Lo.Plus(f.lead)
 		target[wave] += n % rows
 		// A task that takes one row at a time covers them all with one stream.
-		free := slices.Index(e.Ahead[:], Ahead{})
-		if free >= 0 && n%rows < s.Launches[e.launch].Unit[wave] {
-			slot := slices.Index(s.stages[e.Step*len(s.Launches)].storage, f.storage)
-			e.Ahead[free] = Ahead{slot, s.Layout.Distance(target) - s.Layout.Distance(e.Box.Lo)}
+		if free := slices.Index(e.Ahead[:], Ahead{}); free >= 0 && n%rows < s.launch(e.stage).Unit[wave] {
+			e.Ahead[free] = Ahead{slices.Index(s.stages[e.stage].Storage, f.storage), s.Layout.Distance(target) - s.Layout.Distance(e.Box.Lo)}
 		}
 	}
 }

@@ -2,69 +2,29 @@ package schedule
 
 import "github.com/ripple-hpc/ripple/backends/ir"
 
-// stage is a launch in one of a round's steps.
-type stage struct {
-	launch, step int
-	// lag moves the stage back within every tile, so far that all it depends on
-	// is in that tile or in one that is earlier along every axis.
-	lag ir.Vec
-	// storage says, for each slot, which slot had its memory when the round began.
-	storage []int
-}
-
-// stages unrolls some steps and gives each launch the least lag that its dependences allow.
-func (w *Work) stages(depth int) []stage {
-	storage := make([]int, len(w.Rotate))
-	for slot := range storage {
-		storage[slot] = slot
-	}
-	var stages []stage
-	for step := range depth {
-		for n := range w.Launches {
-			s := stage{launch: n, step: step, storage: storage}
-			for _, earlier := range stages {
-				same := func(x, y int) bool { return earlier.storage[x] == storage[y] }
-				if d := distances(&w.Launches[earlier.launch], &w.Launches[n], same); !d.Empty() {
-					s.lag = s.lag.Max(earlier.lag.Plus(d.Hi).Plus(ir.Vec{-1, -1, -1}))
-				}
+// lags returns how far back each stage moves within every tile: just so far that
+// all it depends on is in that tile, or in one that is earlier along every axis.
+// A stage's lag along the rows is rounded up to its unit.
+func lags(stages []ir.Stage, unit func(stage int) int) (each []ir.Vec, longest ir.Vec) {
+	each = make([]ir.Vec, len(stages))
+	for i := range stages {
+		for earlier := range i {
+			if d := ir.Distances(&stages[earlier], &stages[i]); !d.Empty() {
+				each[i] = each[i].Max(each[earlier].Plus(d.Hi).Plus(ir.Vec{-1, -1, -1}))
 			}
-			if unit := w.Launches[n].Unit[ir.Last]; w.Launches[n].Core >= 0 {
-				s.lag[ir.Last] = ir.RoundUp(s.lag[ir.Last], unit)
-			}
-			stages = append(stages, s)
 		}
-		next := make([]int, len(w.Rotate))
-		for slot, from := range w.Rotate {
-			next[slot] = storage[from]
-		}
-		storage = next
+		each[i][ir.Last] = ir.RoundUp(each[i][ir.Last], unit(i))
+		longest = longest.Max(each[i])
 	}
-	return stages
+	return each, longest
 }
 
-// within returns the stage's share of a tile.
-func (s stage) within(tiles [ir.Axes]cuts, tile ir.Vec) (box ir.Box) {
-	for a, part := range tile {
-		box.Lo[a], box.Hi[a] = tiles[a][part]-s.lag[a], tiles[a][part+1]-s.lag[a]
-	}
-	return box
-}
-
-func longestLag(stages []stage) (lag ir.Vec) {
-	for _, s := range stages {
-		lag = lag.Max(s.lag)
-	}
-	return lag
-}
-
-// Slope returns how far the work leans back in each step. Along a periodic axis that is the whole axis.
-func (w *Work) Slope() (slope ir.Vec) {
-	stages := w.stages(3)
-	two, three := longestLag(stages[:2*len(w.Launches)]), longestLag(stages)
-	for a := range slope {
-		slope[a] = three[a] - two[a]
-	}
-	return slope
+// Slope returns how far the work leans back in each step. Where an axis wraps round on this rank, that is the whole axis.
+func (w *Work) Slope() ir.Vec {
+	one := func(int) int { return 1 }
+	_, two := lags(w.Program.Unroll(false, 2).Stages, one)
+	_, three := lags(w.Program.Unroll(false, 3).Stages, one)
+	return three.Plus(two.Negated())
 }
 
 // Roles returns the axis along which tiles follow each other as a wavefront,
@@ -79,18 +39,18 @@ func (w *Work) Roles() (wave, shared, outer int) {
 // sweep is a skewed plan in the making.
 type sweep struct {
 	*builder
-	stages  []stage
+	lags    []ir.Vec
 	tiles   [ir.Axes]cuts
 	bins    []map[ir.Vec][]span // each stage's sites, by tile
 	inflows []inflow
 }
 
-// skew runs several steps on each tile while it is in cache. A thread takes a
+// skew runs all stages on each tile while it is in cache. A thread takes a
 // column of tiles, and trails the thread with the column before by one tile.
-func (b *builder) skew(t Tiling) {
-	s := &sweep{builder: b, stages: b.stages(t.Depth)}
-	s.cut(t)
-	s.inflows = b.inflows(s.stages)
+func (b *builder) skew(size ir.Vec) {
+	s := &sweep{builder: b}
+	s.cut(size)
+	s.findInflows()
 	wave, shared, outer := b.Roles()
 	threads := len(b.threads)
 	done := make([]int, s.tiles[wave].parts()) // how many tasks it took the previous column's thread to finish each tile
@@ -109,25 +69,35 @@ func (b *builder) skew(t Tiling) {
 	}
 }
 
-func (s *sweep) cut(t Tiling) {
+func (s *sweep) cut(size ir.Vec) {
 	wave, shared, _ := s.Roles()
-	lag := longestLag(s.stages)
-	for a, n := range s.Layout.Shape {
-		parts := ceilDiv(n, t.Tile[a])
+	var lag ir.Vec
+	s.lags, lag = lags(s.stages, func(stage int) int {
+		if l := s.launch(stage); l.Core >= 0 {
+			return l.Unit[ir.Last]
+		}
+		return 1
+	})
+	var all ir.Box
+	for _, stage := range s.stages {
+		all = all.Hull(stage.Box)
+	}
+	for a, n := range s.extent() {
+		parts := max(1, ceilDiv(n, size[a]))
 		switch a {
 		case wave:
-			parts = ceilDiv(n+lag[a], t.Tile[a])
-			s.tiles[a] = evenCuts(0, parts*t.Tile[a], parts, 1)
+			parts = max(1, ceilDiv(all.Len(a)+lag[a], size[a]))
+			s.tiles[a] = evenCuts(all.Lo[a], parts*size[a], parts, 1)
 			continue
 		case shared:
 			parts = ir.RoundUp(parts, len(s.threads))
 		}
 		// Cuts around the mean lag give the first and last column the same work.
-		s.tiles[a] = evenCuts(lag[a]/2, n, parts, s.unit(a))
+		s.tiles[a] = evenCuts(s.Layout.Share.Lo[a]+lag[a]/2, n, parts, s.unit(a))
 	}
-	for _, st := range s.stages {
-		s.bins = append(s.bins, bin(s.Launches[st.launch].Sites, func(node ir.Vec) (tile ir.Vec) {
-			for a, index := range node.Plus(st.lag) {
+	for stage, lag := range s.lags {
+		s.bins = append(s.bins, bin(s.builder, stage, func(node ir.Vec) (tile ir.Vec) {
+			for a, index := range node.Plus(lag) {
 				tile[a] = s.tiles[a].partOf(index)
 			}
 			return tile
@@ -135,14 +105,22 @@ func (s *sweep) cut(t Tiling) {
 	}
 }
 
+// within returns the nodes that a tile has in one stage.
+func (s *sweep) within(stage int, tile ir.Vec) (box ir.Box) {
+	for a, part := range tile {
+		box.Lo[a], box.Hi[a] = s.tiles[a][part], s.tiles[a][part+1]
+	}
+	return box.Moved(s.lags[stage].Negated())
+}
+
 // tile gives a thread all stages of one tile.
 func (s *sweep) tile(thread int, tile ir.Vec) {
 	first := len(s.threads[thread])
-	for i, st := range s.stages {
-		if s.Launches[st.launch].Sites != nil {
-			s.sites(thread, st.launch, st.step, s.bins[i][tile])
+	for stage, bins := range s.bins {
+		if bins != nil {
+			s.sites(thread, stage, bins[tile])
 		} else {
-			s.box(thread, st.launch, st.step, st.within(s.tiles, tile))
+			s.box(thread, stage, s.within(stage, tile))
 		}
 	}
 	if wave, _, _ := s.Roles(); tile[wave]+1 < s.tiles[wave].parts() {

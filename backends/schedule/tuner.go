@@ -26,7 +26,7 @@ const (
 
 // Machine is what tile sizes depend on.
 type Machine struct {
-	Threads         int
+	Threads, Ranks  int // each of the ranks on this machine has that many threads
 	Private, Shared int // bytes of cache
 }
 
@@ -41,9 +41,9 @@ func (w *Work) Blocked() Tiling {
 // buffers counts those that pass through the cache in each step.
 func (w *Work) buffers() int {
 	var slots []int
-	for _, l := range w.Launches {
-		for _, a := range l.Accesses {
-			if l.Sites == nil && 8*l.Box.Size() > w.Layout.Box().Size() && !slices.Contains(slots, a.Slot) {
+	for _, step := range w.Program.Body {
+		for _, a := range w.Program.Kernels[step.Kernel].Accesses() {
+			if 8*w.Program.Nodes(step) > w.Layout.Box().Size() && !slices.Contains(slots, a.Slot) {
 				slots = append(slots, a.Slot)
 			}
 		}
@@ -54,8 +54,8 @@ func (w *Work) buffers() int {
 // Guess returns a tiling from the cache sizes: as many steps as keep a thread's wavefront in its share.
 func (w *Work) Guess(m Machine) Tiling {
 	wave, shared, outer := w.Roles()
-	shape, element, buffers := w.Layout.Shape, w.Layout.ElementBytes(), w.buffers()
-	budget := m.Private + m.Shared/2/min(m.Threads, sharers)
+	shape, element, buffers := w.extent(), w.Layout.ElementBytes(), w.buffers()
+	budget := m.Private + m.Shared/2/min(m.Threads*max(1, m.Ranks), sharers)
 	if buffers*w.Layout.Bytes() <= budget*m.Threads || shape[wave] < 16 || shape[shared] < 4*m.Threads {
 		return w.Blocked()
 	}
@@ -77,6 +77,12 @@ func (w *Work) Guess(m Machine) Tiling {
 		slice := (t.Tile[shared] + 2*slope[shared]) * t.Tile[outer] * element * buffers
 		t.Depth = min(maxDepth, (budget/slice-t.Tile[wave])/max(1, slope[wave])-2)
 		if t.Depth >= 3 || t.Tile[shared] < 16 {
+			// A round recomputes a rim of its neighbours' nodes, which must stay a small part of the share.
+			for a, n := range shape {
+				if n < w.Layout.Shape[a] {
+					t.Depth = min(t.Depth, n/(8*max(1, slope[a])))
+				}
+			}
 			t.Depth = max(1, t.Depth)
 			return t
 		}
@@ -128,7 +134,7 @@ func (t *Tuner) adopt(best Tiling) {
 	}
 	for _, axis := range []int{shared, wave} {
 		for _, size := range []int{best.Tile[axis] * 2, best.Tile[axis] / 2} {
-			if size >= 2*t.work.unit(axis)-2 && size > 0 && min(size, best.Tile[axis]) < t.work.Layout.Shape[axis] {
+			if size >= 2*t.work.unit(axis)-2 && size > 0 && min(size, best.Tile[axis]) < t.work.extent()[axis] {
 				c := best
 				c.Tile[axis] = size
 				propose(c)

@@ -144,11 +144,7 @@ func (l *lowering) survivors(target levelOf, box ir.Box) []ir.Box {
 	rest := l.free(target.field).Minus(box)
 	for i := l.current + 1; i < len(l.statements) && !l.reads[i][target]; i++ {
 		if s := l.statements[i]; s.Kind == Assign && (levelOf{s.Target.Field, s.Target.Level}) == target {
-			var left []ir.Box
-			for _, r := range rest {
-				left = append(left, r.Minus(s.Box)...)
-			}
-			rest = left
+			rest = ir.Without(rest, s.Box)
 		}
 	}
 	return rest

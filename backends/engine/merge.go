@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ripple-hpc/ripple/backends/domain"
+	"github.com/ripple-hpc/ripple/backends/ir"
+)
+
+// Split returns each rank's form of a request. All get the same, but for the values of a write.
+func Split(r *Request, ranks int) []*Request {
+	requests := slices.Repeat([]*Request{r}, ranks)
+	if r.Write == nil {
+		return requests
+	}
+	d := domain.New(r.Write.Grid, ranks)
+	for rank := range requests {
+		own, write := *r, *r.Write
+		own.Write, write.Values, requests[rank] = &write, nil, &own
+		domain.Rows(d.Grid, d.Share(rank), write.First, write.Count, func(_ ir.Vec, at, length int) {
+			write.Values = append(write.Values, r.Write.Values[at:at+length]...)
+		})
+	}
+	return requests
+}
+
+// Merge returns the reply that one rank would have given, from those of all ranks in order.
+func Merge(r *Request, replies []*Reply) *Reply {
+	merged := &Reply{Text: replies[0].Text, Values: replies[0].Values}
+	for rank, reply := range replies {
+		merged.Notice = cmp.Or(merged.Notice, reply.Notice)
+		if reply.Err != "" && (merged.Err == "" || merged.Err == errOtherRank.Error()) {
+			merged.Err = reply.Err
+			if rank > 0 && reply.Err != errOtherRank.Error() {
+				merged.Err = fmt.Sprintf("on rank %d, %s", rank, reply.Err)
+			}
+		}
+	}
+	switch {
+	case merged.Err != "":
+	case r.Read != nil:
+		merged.Values = mergeValues(r.Read, replies)
+	case r.Sample != nil:
+		merged.Raster = mergeRasters(replies)
+	case r.Run != nil:
+		merged.Ran = mergeRuns(replies, len(r.Run.Times))
+	case r.Info:
+		merged.Info = mergeInfo(replies)
+	}
+	return merged
+}
+
+func mergeValues(r *Range, replies []*Reply) Floats {
+	d, all := domain.New(r.Grid, len(replies)), make(Floats, r.Count)
+	for rank, reply := range replies {
+		own := reply.Values
+		domain.Rows(d.Grid, d.Share(rank), r.First, r.Count, func(_ ir.Vec, at, length int) { own = own[copy(all[at:at+length], own):] })
+	}
+	return all
+}
+
+func mergeRasters(replies []*Reply) *Raster {
+	all := *replies[0].Raster
+	all.Cells = ir.Box{Hi: all.Shape}
+	all.Values = make(Floats, all.Cells.Size())
+	for _, reply := range replies {
+		part := reply.Raster
+		all.noteExtremes(part)
+		for n := 0; n < len(part.Values); n += part.Cells.Len(ir.Last) {
+			cell := part.Cells.Node(n)
+			row := all.Values[(cell[0]*all.Shape[1]+cell[1])*all.Shape[2]+cell[2]:]
+			for k, x := range part.Values[n:][:part.Cells.Len(ir.Last)] {
+				row[k] += x
+			}
+		}
+	}
+	return &all
+}
+
+func mergeRuns(replies []*Reply, steps int) *Ran {
+	first := replies[0].Ran
+	all := &Ran{Kernels: first.Kernels, Stride: first.Stride, Schedule: first.Schedule, Tables: make([]Table, len(first.Tables))}
+	for _, reply := range replies {
+		ran := reply.Ran
+		all.Add(ran.Outcome, 0)
+		all.CompileSeconds, all.Ranks = max(all.CompileSeconds, ran.CompileSeconds), append(all.Ranks, ran.Ranks...)
+		for slot, part := range ran.Tables {
+			table := &all.Tables[slot]
+			if table.Values == nil {
+				table.Values = make(Floats, steps*part.Width)
+			}
+			for n, x := range part.Values {
+				table.Values[n/len(part.Columns)*part.Width+part.Columns[n%len(part.Columns)]] = x
+			}
+		}
+	}
+	for i := range all.Seconds {
+		all.Seconds[i] /= float64(len(replies))
+	}
+	return all
+}
+
+func mergeInfo(replies []*Reply) *Info {
+	all := *replies[0].Info
+	for _, reply := range replies[1:] {
+		info := reply.Info
+		all.Hosts = append(all.Hosts, info.Hosts...)
+		all.Bytes, all.Memory = all.Bytes+info.Bytes, all.Memory+info.Memory
+		all.Compiles, all.CacheHits = all.Compiles+info.Compiles, all.CacheHits+info.CacheHits
+	}
+	return &all
+}
