@@ -22,7 +22,7 @@ func Fits(bytes int) error {
 	if bytes < largeRequest || bytes <= available()-headroom {
 		return nil
 	}
-	if bytes < hardware.System().Memory() {
+	if bytes < capacity() {
 		debug.FreeOSMemory()
 	}
 	if free := available() - headroom; bytes > free {
@@ -56,7 +56,12 @@ func (w *memoryWatch) check() *Failure {
 
 // available counts what Go has been given and not yet touched as taken, which the system does not.
 func available() int {
-	return hardware.System().Memory() - held()
+	return capacity() - held()
+}
+
+func capacity() int {
+	used, free := hardware.System().Memory()
+	return used + free
 }
 
 func held() int {
