@@ -18,8 +18,8 @@ var prelude string
 type Program struct {
 	// Declarations come first, and need the imports "cmp", "errors", "fmt", "iter", "maps" and "slices".
 	Declarations string
-	// Cases are lists of statements. Each is as valid at the top level of a cell as in a function.
-	Cases []string
+	// Cases are lists of statements, in parts. Each is as valid at the top level of cells as in a function.
+	Cases [][3]string
 }
 
 // Generate returns the program of a seed.
@@ -28,7 +28,7 @@ func Generate(seed uint64, cases int) Program {
 	p := Program{Declarations: prelude + g.declareTypes()}
 	for range cases {
 		g.vars = nil
-		p.Cases = append(p.Cases, g.statements(12+g.IntN(12), 3)+g.showAll(0))
+		p.Cases = append(p.Cases, [3]string{g.statements(6+g.IntN(6), 3), g.statements(6+g.IntN(6), 3), g.showAll(0)})
 	}
 	return p
 }
@@ -38,8 +38,8 @@ func (p Program) Source(separator string) string {
 	var text strings.Builder
 	text.WriteString(`package main; import ("cmp"; "errors"; "fmt"; "iter"; "maps"; "slices")` + "\n" + p.Declarations)
 	text.WriteString("\nfunc main() {\nfor _, run := range []func(){\n")
-	for _, statements := range p.Cases {
-		fmt.Fprintf(&text, "func() {\n%s},\n", statements)
+	for _, parts := range p.Cases {
+		fmt.Fprintf(&text, "func() {\n%s},\n", strings.Join(parts[:], ""))
 	}
 	fmt.Fprintf(&text, "} {\nrun()\nfmt.Print(%q)\n}\n}\n", separator)
 	return text.String()

@@ -56,19 +56,23 @@ func compileAndRun(t *testing.T, source string) string {
 	return string(out)
 }
 
-// TestRandomPrograms runs each case as the top level of a cell and as the body of a function, since their
-// variables are kept in different ways.
+// TestRandomPrograms runs each case as the body of a function, and as cells between which its types are declared
+// again and given more methods. Neither may change what it prints.
 func TestRandomPrograms(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		p := Generate(seed, casesPerSeed)
 		wants := strings.Split(compileAndRun(t, p.Source(separator)), separator)
-		for i, statements := range p.Cases {
-			for _, cell := range []string{statements, fmt.Sprintf("func run() {\n%s}\nrun()", statements)} {
+		for i, parts := range p.Cases {
+			for _, cells := range [][]string{
+				{p.Declarations, "func run() {\n" + strings.Join(parts[:], "") + "}\nrun()"},
+				{p.Declarations, parts[0], "func (Point) A() {}; func (Kelvin) B() {}", parts[1], p.Declarations, parts[2]},
+			} {
 				var got bytes.Buffer
-				if err := interpret(t.Context(), &got, p.Declarations, cell); err != nil || got.String() != wants[i] {
-					t.Errorf("seed %d, case %d: %v (%.1500v)\n%s", seed, i, err, errors.Unwrap(err), firstDifference(got.String(), wants[i]))
+				if err := interpret(t.Context(), &got, cells...); err != nil || got.String() != wants[i] {
+					t.Errorf("seed %d, case %d, in %d cells: %v (%.1500v)\n%s",
+						seed, i, len(cells), err, errors.Unwrap(err), firstDifference(got.String(), wants[i]))
 					if testing.Verbose() {
-						t.Log(cell)
+						t.Log(strings.Join(cells, "\n// %%\n"))
 					}
 				}
 			}
