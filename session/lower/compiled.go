@@ -5,6 +5,7 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/ripple-hpc/ripple/session/cell"
 )
@@ -16,24 +17,30 @@ func (l *Linker) isCompiled(t types.Type) bool {
 	return ok && l.session.Loader.Compiled(named.Obj().Pkg()) && named.TypeArgs().Len() == 0
 }
 
-// findCompiled returns a type of a compiled package, or nil if no value of it can reach a cell.
-func (l *Linker) findCompiled(name *types.TypeName) reflect.Type {
+// findCompiled returns the program's own counterpart of a named type of a compiled package, or nil if no value of it
+// can reach a cell.
+func (l *Linker) findCompiled(t *types.Named) reflect.Type {
+	name := t.Obj()
 	if name.Pkg() == nil {
 		return reflect.TypeFor[error]()
 	}
 	if v := l.session.Loader.Value(name.Pkg().Path(), name.Name()); v.IsValid() {
 		return v.Type().Elem()
 	}
-	// It has no binding, being private or in a package that cells cannot import. So look for it in the types of
-	// what does have one.
+	// It has no binding, being private, or an instance, or in a package that cells cannot import. So look for it in
+	// the types of what does have one.
+	key := l.session.FullKey(t)
 	for _, path := range append([]string{name.Pkg().Path()}, l.session.Loader.Loaded()...) {
-		if l.compiled[name] == nil && !l.explored[path] {
+		if l.compiled[key] == nil && !l.explored[path] {
 			l.explored[path] = true
 			l.explore(path)
 		}
 	}
-	return l.compiled[name]
+	return l.compiled[key]
 }
+
+// isIterator reports whether t is an instance of iter.Seq or iter.Seq2, which compiled packages' methods return.
+func isIterator(t *types.Named) bool { return t.Obj().Pkg() != nil && t.Obj().Pkg().Path() == "iter" }
 
 func (l *Linker) explore(path string) {
 	pkg, err := l.session.Loader.Import(path)
@@ -55,10 +62,11 @@ func (l *Linker) explore(path string) {
 // match walks two views of one type side by side, and notes the named types that it meets.
 func (l *Linker) match(t types.Type, r reflect.Type) {
 	if named, ok := types.Unalias(t).(*types.Named); ok {
-		if l.compiled[named.Obj()] != nil || named.Obj().Name() != r.Name() {
+		key := l.session.FullKey(named)
+		if name, _, _ := strings.Cut(r.Name(), "["); l.compiled[key] != nil || name != named.Obj().Name() {
 			return
 		}
-		l.compiled[named.Obj()] = r
+		l.compiled[key] = r
 		for method := range named.Methods() {
 			if found, ok := reflect.PointerTo(r).MethodByName(method.Name()); ok {
 				l.matchAll(cell.Parts(method.Type()), partsOf(found.Type)[1:])

@@ -19,7 +19,7 @@ type typeTable struct {
 	byObject map[*types.Named]reflect.Type
 	byKey    map[string]reflect.Type // forged types, by FullKey
 	byLayout map[string]reflect.Type // the latest of those, by LayoutKey
-	compiled map[*types.TypeName]reflect.Type
+	compiled map[string]reflect.Type // by FullKey
 	explored map[string]bool
 	shapes   map[reflect.Type]reflect.Type
 	ours     map[string]bool // the paths of interpreted packages
@@ -31,7 +31,7 @@ type typeTable struct {
 func newTypeTable() typeTable {
 	return typeTable{
 		byObject: map[*types.Named]reflect.Type{}, byKey: map[string]reflect.Type{}, byLayout: map[string]reflect.Type{},
-		compiled: map[*types.TypeName]reflect.Type{}, explored: map[string]bool{}, shapes: map[reflect.Type]reflect.Type{},
+		compiled: map[string]reflect.Type{}, explored: map[string]bool{}, shapes: map[reflect.Type]reflect.Type{},
 		ours: map[string]bool{},
 	}
 }
@@ -139,8 +139,8 @@ func (l *Linker) pkgPath(member types.Object) string {
 }
 
 func (l *Linker) realNamed(t *types.Named) reflect.Type {
-	if l.isCompiled(t) {
-		if found := l.findCompiled(t.Obj()); found != nil {
+	if l.isCompiled(t) || isIterator(t) && l.byKey[l.session.FullKey(t)] == nil {
+		if found := l.findCompiled(t); found != nil {
 			return found
 		}
 	}

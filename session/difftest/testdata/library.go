@@ -173,6 +173,9 @@ func main() {
 		fmt.Printf("%T %v;", pair[string, []Level]{}, pair[string, any]{word, Level(1)})
 	}
 
+	var wrapped reflect.Type = struct{ reflect.Type }{reflect.TypeOf(run)}
+	fmt.Println(wrapped.Kind())
+
 	var next state
 	next = func(int) state { return next }
 	fmt.Printf("%T %T %v\n", next(1)(2), tree{}.visit, tree{children: map[string]tree{"a": {}}})
