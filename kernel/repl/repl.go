@@ -11,13 +11,14 @@ import (
 
 	"github.com/ripple-hpc/ripple/kernel/console"
 	"github.com/ripple-hpc/ripple/session"
+	"github.com/ripple-hpc/ripple/session/magic"
 )
 
 // RunPiped runs the cells in out's input, with no prompts, and returns how many failed.
 func RunPiped(ctx context.Context, s *session.Session, out *console.Console) (failed int, err error) {
 	for ctx.Err() == nil && out.Err() == nil {
 		source := session.Source{Name: "stdin", Line: out.Stdin.Lines() + 1}
-		source.Text, err = readCell(ctx, s, out.Stdin, func(bool) {})
+		source.Text, err = readCell(ctx, out.Stdin, func(bool) {})
 		if source.Line == 1 {
 			source.Text = strings.TrimPrefix(source.Text, "\uFEFF")
 		}
@@ -40,24 +41,12 @@ func RunPiped(ctx context.Context, s *session.Session, out *console.Console) (fa
 }
 
 // readCell reads lines until they make a cell. At the end of input it returns what it has, with io.EOF.
-func readCell(ctx context.Context, s *session.Session, in *console.Input, prompt func(first bool)) (string, error) {
-	var text strings.Builder
+func readCell(ctx context.Context, in *console.Input, prompt func(first bool)) (string, error) {
+	var cell magic.Gatherer
 	for first := true; ; first = false {
 		prompt(first)
-		line, err := in.ReadLine(ctx)
-		if err != nil {
-			return text.String(), err
-		}
-		if !first {
-			text.WriteByte('\n')
-		}
-		text.WriteString(line)
-		// Judging the whole of a long table again after each of its rows would take quadratic time.
-		if !first && strings.HasSuffix(line, ",") {
-			continue
-		}
-		if state, _ := s.IsComplete(text.String()); state != session.Incomplete {
-			return text.String(), nil
+		if line, err := in.ReadLine(ctx); err != nil || cell.Add(line) {
+			return cell.Text(), err
 		}
 	}
 }
@@ -90,7 +79,7 @@ var errCancelled = errors.New("cancelled")
 func Run(ctx context.Context, s *session.Session, out *console.Console, config Config) error {
 	out.Help(config.Banner + " Ctrl-D leaves.\n")
 	sink := &gate{Console: out}
-	read := plainReader(s, out, config.Interrupts)
+	read := plainReader(out, config.Interrupts)
 	if !config.Plain {
 		past, err := openHistory(config.History)
 		if err != nil {
@@ -138,11 +127,11 @@ func untilSignal(ctx context.Context, signals <-chan os.Signal) (context.Context
 	}
 }
 
-func plainReader(s *session.Session, out *console.Console, interrupts <-chan os.Signal) reader {
+func plainReader(out *console.Console, interrupts <-chan os.Signal) reader {
 	return func(ctx context.Context, prompt string) (string, error) {
 		ctx, stop := untilSignal(ctx, interrupts)
 		defer stop()
-		text, err := readCell(ctx, s, out.Stdin, func(first bool) {
+		text, err := readCell(ctx, out.Stdin, func(first bool) {
 			if !first {
 				prompt = fmt.Sprintf("%*s", len(prompt), "...: ")
 			}

@@ -64,6 +64,22 @@ func TestJudge(t *testing.T) {
 	}
 }
 
+func TestGathererStopsAtTheEndOfACell(t *testing.T) {
+	for _, cell := range []string{
+		"x := 1", "if x {\nf(`{\n{\n`, \"{\") // {\n} else {\n/*\n{\n*/\n}", "f(a &&\n!b)", "%%time\nf(`\n{\n`)\n",
+	} {
+		var g Gatherer
+		for line := range strings.SplitSeq(cell+"\nnext", "\n") {
+			if g.Add(line) {
+				break
+			}
+		}
+		if g.Text() != cell {
+			t.Errorf("gathered %q, want %q", g.Text(), cell)
+		}
+	}
+}
+
 func TestPartsKnowTheirPlace(t *testing.T) {
 	pieces := []string{
 		"\n", "\n", " ", "\t", "\r", "%", "%%", "!", "?", "`", `"`, "{", "}", "/*", "*/", "//", "for", ";", "é", "\uFEFF",

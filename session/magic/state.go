@@ -25,6 +25,9 @@ func Judge(text string) (state State, depth int) {
 			continue
 		}
 		run := scanGo([]byte(part.Body))
+		if run.inText {
+			run.depth = 0 // what follows is text, which must not be indented
+		}
 		if part.Kind == Cell { // the body need not be Go, so only its brackets count
 			if run.depth > 0 || run.inText || !endsInBlankLine(text) {
 				return Incomplete, run.depth
@@ -35,9 +38,6 @@ func Judge(text string) (state State, depth int) {
 		case run.broken:
 			return Invalid, 0
 		case i == len(parts)-1 && (run.depth > 0 || run.open || run.inText):
-			if run.inText {
-				return Incomplete, 0
-			}
 			return Incomplete, run.depth
 		case !parses(part.Body, run.ends):
 			state = Invalid
