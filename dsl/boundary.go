@@ -97,12 +97,11 @@ func (f *Field) hold() {
 	f.state.grid.once("the conditions of "+f.n.Brief(), nil, statements...)
 }
 
-// A sponge's damping rises with this power of the depth into it, and is strong
-// enough to leave this share of a wave that crosses it and comes back. More
-// strength would make the rise itself reflect.
+// A sponge's damping is strong enough to leave spongeResidue of a wave that crosses it and comes back.
+// Long waves reflect from the rise itself, so half of it rises gently with depth, and half is packed near the face.
 const (
-	spongePower   = 2
-	spongeResidue = 2e-3
+	spongeResidue             = 2e-3
+	spongeGentle, spongeSteep = 1.5, 8.0 // powers of the depth
 )
 
 // Sponge returns a damping field η, in 1/time, for Dtt(u) + η*Dt(u). It absorbs
@@ -117,10 +116,17 @@ func (g *Grid) Sponge(width int, speed Operand, faces ...Face) *Field {
 		h := g.sym.H[a]
 		outside := Sub(Quo(Sub(g.coordinate("Sponge", a-g.sym.Axis(0)), g.sym.Origin[a]), h), face.Index(g.sym))
 		depth := Add(1, Mul(outside, float64(face.Outward())/w))
-		peak := (spongePower + 1) * math.Log(1/spongeResidue) / (w * h)
-		total = Add(total, Where(Greater(depth, 0.5/w), Mul(peak, Pow(depth, spongePower)), 0))
+		depth = Max(depth, 0)
+		gentle := Mul(depth, Sqrt(depth)) // spongeGentle, with no call of Pow
+		profile := Add(Mul(spongeGentle+1, gentle), Mul(spongeSteep+1, Pow(depth, spongeSteep)))
+		total = Add(total, Where(Greater(depth, 0.5/w), Mul(math.Log(1/spongeResidue)/(2*w*h), profile), 0))
 	}
 	damping := Mul(speed, total)
 	timeless("Sponge", damping.node())
-	return g.Field("sponge").Set(damping)
+	sponge := g.Field("sponge").Set(damping)
+	if all := Sample(sponge, Window{Max: slices.Repeat([]int{1}, g.sym.Dims)}); !finite(all.Values[0]) || all.Min < 0 || all.Max == 0 {
+		fail("a sponge cannot absorb waves of the speed %s; it must be finite and above 0, so Set a field of speeds first",
+			nodeOf(speed).Brief())
+	}
+	return sponge
 }

@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -20,7 +21,52 @@ func (op *Operator) StableDt() float64 {
 
 func (op *Operator) stableDt(probes []stability.Probe) float64 {
 	formulas := lower.Unfold(op.name, op.grid.sym, op.parts)
-	return stability.Limit(op.grid.sym, formulas, probes, scalarValues(formulas.Scalars, op.at(op.step), 0))
+	scalars := scalarValues(formulas.Scalars, op.at(op.step), 0)
+	return stability.Limit(op.grid.sym, formulas, probes, op.soundings(probes[0]), scalars)
+}
+
+// soundings reads the coefficients where no one field need have an extreme: at those of any formula of
+// position, and along lines through the centre, which cross every layer. The written fields are as in like.
+func (op *Operator) soundings(like stability.Probe) []stability.Probe {
+	g, all := op.grid, op.grid.sym.Box()
+	var nodes []ir.Vec
+	for _, formula := range op.formulasOfPosition() {
+		extremes := g.sample(formula, all, ir.Vec{1, 1, 1})
+		nodes = append(nodes, extremes.MaxAt, extremes.MinAt)
+	}
+	// Only the last axis, which is usually depth, is cheap to read.
+	for a, most := range (ir.Vec{65, 65, 4097}) {
+		node := ir.Vec{all.Hi[0] / 2, all.Hi[1] / 2, all.Hi[2] / 2}
+		for node[a] = 0; node[a] < all.Hi[a]; node[a] += (all.Hi[a]-1)/most + 1 {
+			nodes = append(nodes, node)
+		}
+	}
+	coefficients := slices.DeleteFunc(slices.Clone(op.lowered.Fields), func(f *sym.Field) bool { return f.Replayed || op.writes(f) })
+	return g.probe(nodes, coefficients, like.Values)
+}
+
+// formulasOfPosition returns the largest parts of the equations that hold a coordinate or noise, and do not change in time.
+func (op *Operator) formulasOfPosition() (found []*sym.Node) {
+	changes, placed := map[*sym.Node]bool{}, map[*sym.Node]bool{}
+	var roots []*sym.Node
+	for _, s := range op.parts {
+		if s.Kind == lower.Assign {
+			roots = append(roots, s.Value)
+		}
+	}
+	sym.Walk(func(n *sym.Node) {
+		changes[n] = n.Uses(sym.UsesRun) || n.Vector || n.Kind == sym.Value && op.writes(n.Field)
+		placed[n] = n.Kind == sym.Coordinate || n.Kind == sym.Noise
+		for _, arg := range n.Operands() {
+			changes[n], placed[n] = changes[n] || changes[arg], placed[n] || placed[arg]
+		}
+		for _, arg := range n.Operands() {
+			if changes[n] && !changes[arg] && placed[arg] && !slices.Contains(found, arg) {
+				found = append(found, arg)
+			}
+		}
+	}, roots...)
+	return found
 }
 
 func (op *Operator) writes(f *sym.Field) bool { return slices.Contains(op.lowered.Written, f) }
@@ -56,10 +102,16 @@ func (op *Operator) probes(blownUp bool) []stability.Probe {
 			nodes = append(nodes, s.Box.Node(s.Box.Size()/2))
 		}
 	}
+	return g.probe(nodes, matter, nil)
+}
+
+// probe reads some fields at some nodes. Others have the values in rest.
+func (g *Grid) probe(nodes []ir.Vec, fields []*sym.Field, rest map[*sym.Field]float64) []stability.Probe {
 	probes := make([]stability.Probe, len(nodes))
 	for i, node := range nodes {
 		probes[i] = stability.Probe{Node: node, Values: map[*sym.Field]float64{}}
-		for _, f := range matter {
+		maps.Copy(probes[i].Values, rest)
+		for _, f := range fields {
 			probes[i].Values[f] = g.rt.peek(stateOf(f).buffer(0), g.flat(node))
 		}
 	}
@@ -70,7 +122,8 @@ func (r *run) failBlownUp() {
 	defer r.grid.rt.enter()()
 	targets := r.lowered.Targets[r.fault.Kernel]
 	culprit := targets[max(0, slices.IndexFunc(targets, func(f *sym.Field) bool {
-		return !finite(r.grid.once("a check of "+f.Name, nil, lower.Statement{Kind: lower.Reduce, Value: sym.Apply(ir.Mul, sym.At(f, sym.Now), sym.Num(0)), Fold: ir.Add}))
+		zeros := sym.Apply(ir.Mul, sym.At(f, sym.Now), sym.Num(0))
+		return !finite(r.grid.once("a check of "+f.Name, nil, lower.Statement{Kind: lower.Reduce, Value: zeros, Fold: ir.Add}))
 	}))]
 	limit := math.NaN()
 	_ = Try(func() { // the failure matters more than the estimate

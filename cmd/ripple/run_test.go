@@ -113,7 +113,11 @@ func TestShippedExamplesRun(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			h := newHome(t)
-			h.ripple("run", path, "--output", "done.ipynb").want(0, ``, ``)
+			r := h.ripple("run", path, "--output", "done.ipynb")
+			r.want(0, ``, ``)
+			if script, _ := os.ReadFile(path); strings.Contains(string(script), "\n// want ") {
+				checkWants(string(script), r)
+			}
 			if !strings.Contains(h.read("done.ipynb"), `"image/png"`) {
 				t.Error("it draws nothing")
 			}

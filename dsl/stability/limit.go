@@ -47,7 +47,8 @@ type analysis struct {
 }
 
 // Limit returns the largest stable dt, or +Inf if none was found to be unstable.
-func Limit(grid *sym.Grid, formulas lower.Formulas, probes []Probe, scalars []float64) float64 {
+// Soundings are cheaper than probes: each tries only the wave that was worst at those.
+func Limit(grid *sym.Grid, formulas lower.Formulas, probes, soundings []Probe, scalars []float64) float64 {
 	a := &analysis{grid: grid, formulas: formulas, scalars: scalars, limit: math.Inf(1), probe: probes[0]}
 	if a.findState(); len(a.state) == 0 {
 		return a.limit
@@ -64,6 +65,7 @@ func Limit(grid *sym.Grid, formulas lower.Formulas, probes []Probe, scalars []fl
 			a.try(p, append(likely, a.wave)) //nolint:gocritic // the next probe may overwrite the extra one
 		}
 	}
+	a.sound(soundings, likely)
 	a.try(a.probe, all)
 	for step := math.Pi / 8; step > 1e-2 && !math.IsInf(a.limit, 0); step /= 2 {
 		for _, axis := range slices.Repeat(grid.Axes(), 2) {
@@ -73,6 +75,21 @@ func Limit(grid *sym.Grid, formulas lower.Formulas, probes []Probe, scalars []fl
 		}
 	}
 	return margin * a.limit
+}
+
+// sound lowers the limit to that of the sounding where a step of the present limit grows most.
+func (a *analysis) sound(soundings []Probe, waves []wave) {
+	dt, w := a.limit, a.wave
+	if math.IsInf(dt, 0) {
+		dt, w = largest, waves[0]
+	}
+	worst, most := a.probe, tolerance
+	for _, p := range soundings {
+		if growth := a.growth(p, w, dt); growth > most {
+			worst, most = p, growth
+		}
+	}
+	a.try(worst, waves)
 }
 
 func (a *analysis) findState() {

@@ -70,6 +70,14 @@ func latexNumber(x float64) form {
 // operator applies a symbol to what follows it.
 func operator(symbol string) form { return form{symbol + " \x00", bindUnary, [3]int{bindUnary}} }
 
+// endsInOperator reports whether a factor written after n would seem to be under a ∇ of n's.
+func endsInOperator(n *Node) bool {
+	if n.Kind == Pointwise && n.Op == ir.Mul {
+		n = n.Args[1]
+	}
+	return n.Kind == Laplacian || n.Kind == Gradient || n.Kind == Divergence
+}
+
 func partial(variable string, s Stencil, plain Side) form {
 	d := `\partial`
 	if s.Side != plain {
@@ -121,10 +129,14 @@ func pointwiseLatex(n *Node) form {
 	case ir.Not:
 		return prefix(`\lnot `)
 	case ir.Mul:
+		f := infix(` \, `, bindProduct)
 		if n.Args[1].Kind == Number {
-			return infix(` \cdot `, bindProduct)
+			f = infix(` \cdot `, bindProduct)
 		}
-		return infix(` \, `, bindProduct)
+		if endsInOperator(n.Args[0]) {
+			f.needs[0] = bindAtom
+		}
+		return f
 	case ir.Quo:
 		return form{template: "\\frac{\x00}{\x01}", binds: bindUnary}
 	case ir.Pow:

@@ -1,0 +1,61 @@
+package dsl_test
+
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	. "github.com/ripple-hpc/ripple/dsl"
+)
+
+// An echo is what a record has beyond the one from a grid too large to answer in time.
+// A sponge's is measured against that of a bare edge, which has spread as far.
+func TestSpongeReflectsUnderOnePercent(t *testing.T) {
+	compiled := newRuntime(t, Config{})
+	const frequency, dt = 0.1, 0.4 // 10 nodes a wavelength
+	for dims := 1; dims <= 2; dims++ {
+		for _, narrow := range []bool{false, true} {
+			record := func(half int, damping func(u *Field) Expr) []float64 {
+				rt := compiled
+				if dims == 1 {
+					rt = onGo(t)
+				}
+				g := rt.NewGrid(Shape([]int{2*half + 1, 2*half + 1}[:dims]...), Spacing(1), Origin(-float64(half)), Order(8), Float32)
+				u, signal := g.TimeField("u", TimeOrder(2)), Ricker(frequency)
+				if narrow {
+					signal = Mul(Exp(Neg(Pow(Quo(Sub(g.T(), 60), 20), 2))), Sin(Mul(2*math.Pi*frequency, g.T())))
+				}
+				traces := g.Line([]float64{35, 0}[:dims], []float64{35, 35}[:dims], 4).Record(u)
+				NewOperator(Eq(Add(Dtt(u), damping(u)), Laplace(u)).For(u.Next()),
+					g.Points(make([]float64, dims)).Inject(u.Next(), signal), traces).Run(600, dt)
+				return traces.Data()
+			}
+			none := func(*Field) Expr { return Const(0) }
+			open := record(145, none)
+			bare := floats.Distance(record(80, none), open, math.Inf(1))
+			for _, side := range []Side{Forward, Centred} {
+				damped := record(80, func(u *Field) Expr { return Mul(u.Grid().Sponge(40, 1), Dt(u, side)) })
+				share := floats.Distance(damped, open, math.Inf(1)) / bare
+				t.Logf("%d-D, narrow band %t, centred %t: %.2f%%", dims, narrow, side == Centred, 100*share)
+				near(t, "the reflected share", share, 0, 0.01)
+			}
+		}
+	}
+}
+
+func TestSpongeKeepsToItsFacesAndWidth(t *testing.T) {
+	g := onGo(t).NewGrid(Shape(30, 20), Spacing(2, 3), Origin(-7, 1e3))
+	sponge := g.Sponge(5, 1500, XMax, YMin)
+	for i := range 30 {
+		for j := range 20 {
+			if got := sponge.At(i, j); (got > 0) != (i >= 25 || j < 5) || got < 0 {
+				t.Fatalf("it is %v at %d, %d", got, i, j)
+			}
+		}
+	}
+	for _, speed := range []Operand{-1, 0, math.NaN(), math.Inf(1), g.Field("unset")} {
+		fails(t, "a sponge cannot absorb waves of the speed .* above 0", func() { g.Sponge(5, speed) })
+	}
+	fails(t, "cannot be 21 nodes wide on an axis of 20", func() { g.Sponge(21, 1) })
+}
