@@ -24,7 +24,7 @@ lab: build
 
 bench: build
 	go run ./bench/kernels -ripple bin/ripple -python "$$(scripts/jupyter-python jupyter_client ipykernel)"
-	if [ -d bench/stencils ]; then go run ./bench/stencils; fi
+	go run ./bench/stencils -ripple bin/ripple $(STENCILFLAGS)
 
 lint:
 	go vet ./...

@@ -1,0 +1,71 @@
+// Command stencils measures Ripple's stencils through `ripple run`, beside Devito in the same run.
+package main
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+)
+
+// bench is one run of the benchmarks.
+type bench struct {
+	ripple, python  string
+	threads, shrink int
+	repeats         int
+	picked          *regexp.Regexp
+	out             io.Writer
+
+	dir       string // for scripts and caches
+	hasDevito bool
+}
+
+func main() {
+	b := &bench{out: os.Stdout}
+	flag.StringVar(&b.ripple, "ripple", "bin/ripple", "the program to measure")
+	flag.StringVar(&b.python, "python", cmp.Or(os.Getenv("DEVITO_PYTHON"), "python3"),
+		"a Python that can import Devito, by PYTHONPATH if need be; DEVITO_PYTHON sets the default")
+	flag.IntVar(&b.threads, "threads", 2, "threads for both programs")
+	flag.IntVar(&b.shrink, "shrink", 1, "divides each side of the grids, for a quick trial")
+	flag.IntVar(&b.repeats, "repeats", 5, "timed runs of each case, of which the best counts")
+	cases := flag.String("cases", "", "a regular expression that picks cases, named as in\n"+
+		"\"main acoustic 512x512x512 order 8\"; the sets are main, other, cache, survey, latency and machine")
+	flag.Parse()
+	var err error
+	if b.picked, err = regexp.Compile(*cases); err == nil {
+		err = b.run()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "stencils:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run() (err error) {
+	if min(b.threads, b.shrink, b.repeats) < 1 {
+		return errors.New("-threads, -shrink and -repeats must be at least 1")
+	}
+	if b.dir, err = os.MkdirTemp("", "ripple-bench"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	if _, err := b.devito(b.dir, "version"); err != nil {
+		fmt.Fprintf(b.out, "The peer Devito was not found (%v).\nPut it on PYTHONPATH, and name its Python with -python or DEVITO_PYTHON.\n", err)
+	} else {
+		b.hasDevito = true
+	}
+	for _, set := range rateSets() {
+		if err := b.rates(set); err != nil {
+			return err
+		}
+	}
+	for _, measure := range []func() error{b.surveys, b.latency, b.machine} {
+		if err := measure(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
