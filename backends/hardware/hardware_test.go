@@ -49,7 +49,7 @@ func TestThreads(t *testing.T) {
 }
 
 func TestMemory(t *testing.T) {
-	if got := limitsOf(nil).Memory(); got != math.MaxInt {
+	if _, got := limitsOf(nil).Memory(); got != math.MaxInt {
 		t.Errorf("with no files the limit is %d", got)
 	}
 	const available, held = 1000 << 10, 2 << 10
@@ -72,8 +72,8 @@ func TestMemory(t *testing.T) {
 		}, available},
 	} {
 		c.files["proc/meminfo"], c.files["proc/self/status"] = "MemFree: 1 kB\nMemAvailable:   1000 kB", "RssAnon:\t2 kB"
-		if got := limitsOf(c.files).Memory(); got != c.want+held {
-			t.Errorf("%s: %d bytes, want %d", name, got, c.want+held)
+		if has, free := limitsOf(c.files).Memory(); has != held || free != c.want {
+			t.Errorf("%s: %d bytes held and %d free, want %d and %d", name, has, free, held, c.want)
 		}
 	}
 }
