@@ -1,7 +1,6 @@
 package dsl
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -10,34 +9,31 @@ import (
 )
 
 // Face is one end of an axis.
-type Face int
+type Face string // not a number, so that the slip Dirichlet(0, 1) does not compile
 
 // The faces.
 const (
-	XMin Face = iota
-	XMax
-	YMin
-	YMax
-	ZMin
-	ZMax
+	XMin Face = "XMin"
+	XMax Face = "XMax"
+	YMin Face = "YMin"
+	YMax Face = "YMax"
+	ZMin Face = "ZMin"
+	ZMax Face = "ZMax"
 )
-
-func (f Face) String() string {
-	if f < XMin || f > ZMax {
-		return fmt.Sprintf("Face(%d)", int(f))
-	}
-	return [...]string{"XMin", "XMax", "YMin", "YMax", "ZMin", "ZMax"}[f]
-}
 
 // faces checks the named faces. None named means all that the grid has.
 func (g *Grid) faces(what string, named []Face) []sym.Face {
-	all := len(named) == 0
+	known, all := []Face{XMin, XMax, YMin, YMax, ZMin, ZMax}, len(named) == 0
 	if all {
-		named = []Face{XMin, XMax, YMin, YMax, ZMin, ZMax}[:2*g.sym.Dims]
+		named = known[:2*g.sym.Dims]
 	}
 	var faces []sym.Face
 	for _, name := range named {
-		face := sym.Face{Axis: axisOf(g.sym, what+" on "+name.String(), int(name)>>1), High: name&1 == 1}
+		i := slices.Index(known, name)
+		if i < 0 {
+			fail("there is no face %q; use one of %v", name, known)
+		}
+		face := sym.Face{Axis: axisOf(g.sym, what+" on "+string(name), i/2), High: i%2 == 1}
 		switch periodic := g.sym.Periodic[face.Axis]; {
 		case periodic && !all:
 			fail("%s needs a face, and the axis of %v is periodic; name other faces, or leave that axis out of Periodic", what, name)
@@ -70,6 +66,9 @@ func (f *Field) addCondition(name string, neumann bool, v Operand, named []Face)
 	if value.Uses(sym.UsesField | sym.UsesStep | sym.UsesSeries) {
 		fail("%s on %q takes an expression of position, time and parameters, and %s is not one; "+
 			"for other rules, add an equation on the face's nodes with On(g.Box(...))", name, f.Name(), value.Brief())
+	}
+	if !finite(value.Value) {
+		fail("%s on %q cannot be %v; give a finite value", name, f.Name(), value.Value)
 	}
 	sameGrid(f.n, value)
 	faces := s.grid.faces(name, named)

@@ -135,11 +135,11 @@ func (c heated) miss(rt *Runtime, cells int) float64 {
 		options = append(options, Staggered(c.stagger...))
 	}
 	u := g.TimeField("u", options...)
-	for face := range Face(2 * c.dims) {
+	for face := range 2 * c.dims {
 		if []string{c.low, c.high}[face%2] == "Dirichlet" {
-			u.Dirichlet(sin, face)
+			u.Dirichlet(sin, faceNumbered(face))
 		} else {
-			u.Neumann(Mul(slopes[face/2]*float64(face%2*2-1), cos), face)
+			u.Neumann(Mul(slopes[face/2]*float64(face%2*2-1), cos), faceNumbered(face))
 		}
 	}
 	u.Set(Sin(phase))

@@ -1,6 +1,8 @@
 package dsl
 
 import (
+	"slices"
+
 	"github.com/ripple-hpc/ripple/backends/ir"
 	"github.com/ripple-hpc/ripple/dsl/sym"
 )
@@ -9,20 +11,21 @@ import (
 type DerivativeOption interface{ applyToStencil(*sym.Stencil) }
 
 // Side says where a difference takes its points from.
-type Side int
+type Side string // not a number, so that the slip Dt(u, 2) does not compile
 
 // The sides. A one-sided difference is of first order, unless Order says more.
 const (
-	Centred  = Side(sym.Centred)
-	Forward  = Side(sym.Forward)
-	Backward = Side(sym.Backward)
+	Centred  Side = "Centred"
+	Forward  Side = "Forward"
+	Backward Side = "Backward"
 )
 
 func (s Side) applyToStencil(stencil *sym.Stencil) {
-	if s < Centred || s > Backward {
-		fail("there is no side %d; use Centred, Forward or Backward", int(s))
+	i := slices.Index([]Side{sym.Centred: Centred, sym.Forward: Forward, sym.Backward: Backward}, s)
+	if i < 0 {
+		fail("there is no side %q; use Centred, Forward or Backward", s)
 	}
-	stencil.Side = sym.Side(s)
+	stencil.Side = sym.Side(i)
 }
 
 func (a Accuracy) applyToStencil(stencil *sym.Stencil) {

@@ -140,9 +140,9 @@ func (s *scenario) makeField() {
 		}
 		c := modelCondition{a, face % 2, s.IntN(2) == 0, func(p index, t float64) float64 { return base + 0.01*s.coordinate(along, p) + rate*t }}
 		if m.conditions = append(m.conditions, c); c.neumann {
-			f.Neumann(given, Face(face))
+			f.Neumann(given, faceNumbered(face))
 		} else {
-			f.Dirichlet(given, Face(face))
+			f.Dirichlet(given, faceNumbered(face))
 		}
 		m.hold(0)
 		m.hold(-1)
@@ -156,6 +156,8 @@ func (s *scenario) anyLevel() (pair, int) {
 	return f, pick(s, [][]int{{0}, {0, 0, int(boolToFloat(f.advanced))}, {-1, 0, 0, int(boolToFloat(f.advanced))}}[f.timeOrder]...)
 }
 
+func faceNumbered(i int) Face { return []Face{XMin, XMax, YMin, YMax, ZMin, ZMax}[i] }
+
 func boolToFloat(b bool) float64 {
 	if b {
 		return 1
@@ -168,7 +170,7 @@ func (s *scenario) derivative(of twin, home pair) twin {
 	var options []DerivativeOption
 	if s.IntN(3) == 0 {
 		side := pick(s, Forward, Backward)
-		stencil.Side, stencil.Order = sym.Side(side), 1+s.IntN(2)
+		stencil.Side, stencil.Order = map[Side]sym.Side{Forward: sym.Forward, Backward: sym.Backward}[side], 1+s.IntN(2)
 		options = []DerivativeOption{side, Order(stencil.Order)}
 	}
 	differentiate := [][]func(Operand, ...DerivativeOption) Expr{{Dx, Dy, Dz}, {Dxx, Dyy, Dzz}}[stencil.Degree-1][a]

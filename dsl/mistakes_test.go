@@ -45,6 +45,8 @@ func TestMistakesInWriting(t *testing.T) {
 		`Max cannot use a next level`:                func() { u.Next().Max() },
 		`Dz needs axis 2, and this 2-D grid has`:     func() { Dz(u) },
 		`a centred Dx cannot have Order\(3\)`:        func() { Dx(u, Order(3)) },
+		`Dirichlet on "u" cannot be NaN`:             func() { u.Dirichlet(math.NaN()) },
+		`there is no face "left"`:                    func() { u.Neumann(0, "left") },
 		`Div needs a vector`:                         func() { Div(u) },
 		`Grad\(u\) is a vector`:                      func() { k.Set(Grad(u)) },
 		`Shift has 1 values for a 2-D grid`:          func() { Shift(u, 1) },

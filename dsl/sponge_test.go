@@ -37,7 +37,7 @@ func TestSpongeReflectsUnderOnePercent(t *testing.T) {
 			for _, side := range []Side{Forward, Centred} {
 				damped := record(80, func(u *Field) Expr { return Mul(u.Grid().Sponge(40, 1), Dt(u, side)) })
 				share := floats.Distance(damped, open, math.Inf(1)) / bare
-				t.Logf("%d-D, narrow band %t, centred %t: %.2f%%", dims, narrow, side == Centred, 100*share)
+				t.Logf("%d-D, narrow band %t, %v: %.2f%%", dims, narrow, side, 100*share)
 				near(t, "the reflected share", share, 0, 0.01)
 			}
 		}

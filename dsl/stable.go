@@ -13,7 +13,7 @@ import (
 )
 
 // StableDt estimates the largest dt at which small disturbances do not grow,
-// from the fields' present values. It is +Inf if dt makes no difference.
+// from the fields' present values. It is +Inf if no dt is unstable, and 0 if every dt is.
 func (op *Operator) StableDt() float64 {
 	defer op.grid.rt.enter()()
 	return op.stableDt(op.probes(false))
@@ -136,6 +136,9 @@ func (r *run) failBlownUp() {
 	const suspects = "look for a division by zero, the Sqrt or Log of a negative value, a wrong sign, or a field that was not finite before"
 	var advice string
 	switch {
+	case limit == 0:
+		advice = "No dt is stable, because the shortest waves grow at any step: check the signs, that one-sided differences " +
+			"are taken upwind, and that diffusion uses Dt(u) and not its centred form"
 	case r.dt > limit:
 		advice = fmt.Sprintf("The run is unstable: dt = %.4g, and a stable dt is about %.4g or less (op.StableDt()). Use a smaller dt", r.dt, limit)
 	case finite(limit):

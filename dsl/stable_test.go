@@ -95,6 +95,16 @@ func TestStableDtAgainstKnownLimits(t *testing.T) {
 	} {
 		near(t, c.name+": StableDt over the limit", NewOperator(c.step...).StableDt()/c.want, 0.99, 0.005)
 	}
+	w := line.TimeField("w", TimeOrder(2)).Set(Noise(1))
+	for _, step := range [][]Statement{
+		first(line, func(u *Field) Expr { return Neg(Dx(u, Forward)) }),
+		first(square, func(u *Field) Expr { return Neg(Laplace(u)) }),
+		{Eq(Dt(w, Centred), Laplace(w)).For(w.Next())},
+		wave(square, 1, -1),
+	} {
+		near(t, "StableDt of "+step[0].String(), NewOperator(step...).StableDt(), 0, 0)
+	}
+	fails(t, `"w" blew up.*No dt is stable`, func() { NewOperator(Eq(Dtt(w), Neg(Laplace(w))).For(w.Next())).Run(9999, 0.1) })
 	if got := NewOperator(first(line, func(u *Field) Expr { return u })...).StableDt(); !math.IsInf(got, 1) {
 		t.Errorf("growth that is the equation's own limits dt to %v", got)
 	}

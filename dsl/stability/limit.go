@@ -46,7 +46,7 @@ type analysis struct {
 	wave  wave
 }
 
-// Limit returns the largest stable dt, or +Inf if none was found to be unstable.
+// Limit returns the largest stable dt, or +Inf if none was found to be unstable, or 0 if all are.
 // Soundings are cheaper than probes: each tries only the wave that was worst at those.
 func Limit(grid *sym.Grid, formulas lower.Formulas, probes, soundings []Probe, scalars []float64) float64 {
 	a := &analysis{grid: grid, formulas: formulas, scalars: scalars, limit: math.Inf(1), probe: probes[0]}
@@ -62,11 +62,14 @@ func Limit(grid *sym.Grid, formulas lower.Formulas, probes, soundings []Probe, s
 	for _, p := range probes {
 		if key := fmt.Sprint(a.linearise(p, 1)); !seen[key] {
 			seen[key] = true
-			a.try(p, append(likely, a.wave)) //nolint:gocritic // the next probe may overwrite the extra one
+			a.try(p, append(likely, a.wave))
 		}
 	}
 	a.sound(soundings, likely)
 	a.try(a.probe, all)
+	if math.IsInf(a.limit, 0) && slices.ContainsFunc(probes, func(p Probe) bool { return a.hopeless(p, likely[0]) }) {
+		return 0
+	}
 	for step := math.Pi / 8; step > 1e-2 && !math.IsInf(a.limit, 0); step /= 2 {
 		for _, axis := range slices.Repeat(grid.Axes(), 2) {
 			lower, higher := a.wave, a.wave
@@ -75,6 +78,17 @@ func Limit(grid *sym.Grid, formulas lower.Formulas, probes, soundings []Probe, s
 		}
 	}
 	return margin * a.limit
+}
+
+// hopeless reports whether the shortest wave outgrows the longest at the smallest dt that shows any growth. That
+// is the mark of a wrong sign or a difference taken downwind, where an equation's own growth favours no such wave.
+func (a *analysis) hopeless(p Probe, shortest wave) bool {
+	for dt := smallest; dt < largest; dt *= 8 {
+		if growth := a.growth(p, shortest, dt); growth > 100*tolerance {
+			return growth > 2*a.growth(p, wave{}, dt)
+		}
+	}
+	return false
 }
 
 // sound lowers the limit to that of the sounding where a step of the present limit grows most.
@@ -160,8 +174,9 @@ func (a *analysis) linearise(p Probe, dt float64) [][]Slope {
 
 // try lowers the limit to that of any of the waves at a probe.
 func (a *analysis) try(p Probe, waves []wave) {
+	atLimit := a.linearise(p, a.limit)
 	for _, w := range waves {
-		if !math.IsInf(a.limit, 0) && a.growth(p, w, a.limit) <= tolerance {
+		if !math.IsInf(a.limit, 0) && a.amplify(atLimit, w) <= tolerance {
 			continue
 		}
 		unstable := func(dt float64) bool {
@@ -184,12 +199,16 @@ func (a *analysis) try(p Probe, waves []wave) {
 				low = middle
 			}
 		}
-		a.limit, a.probe, a.wave = low, p, w
+		a.limit, a.probe, a.wave, atLimit = low, p, w, a.linearise(p, low)
 	}
 }
 
 // growth returns the logarithm of the factor by which one step can multiply a wave.
 func (a *analysis) growth(p Probe, w wave, dt float64) float64 {
+	return a.amplify(a.linearise(p, dt), w)
+}
+
+func (a *analysis) amplify(step [][]Slope, w wave) float64 {
 	size := len(a.state)
 	rows := make([][]complex128, len(a.start))
 	for level, place := range a.start {
@@ -198,7 +217,7 @@ func (a *analysis) growth(p Probe, w wave, dt float64) float64 {
 			rows[level][place] = 1
 		}
 	}
-	for i, slopes := range a.linearise(p, dt) {
+	for i, slopes := range step {
 		if slopes == nil {
 			continue
 		}
