@@ -36,7 +36,7 @@ func (c Config) launch(ctx context.Context) ([]cluster.Link, error) {
 	case c.Ranks > 1 && c.Worker == nil:
 		return nil, errors.New("several ranks need worker processes; set Config.Worker to a command that calls ServeWorker")
 	case c.Ranks > 1:
-		return cluster.Launch(ctx, cluster.Job{Ranks: c.Ranks, Command: c.Worker, CacheDir: c.CacheDir})
+		return cluster.Launch(ctx, cluster.Job{Ranks: c.Ranks, Command: c.Worker, CacheDir: c.CacheDir, Site: c.Site})
 	case c.Worker == nil:
 		return []cluster.Link{cluster.Local(nil)}, nil
 	}

@@ -31,6 +31,8 @@ type Config struct {
 	CFlags   []string // follow Ripple's own
 	// Worker is a command that calls ServeWorker. Native code then runs in that process.
 	Worker []string
+	// Site says how and where more than one rank is started.
+	Site cluster.Site
 	// Notify is told what the user should know, such as a fall back to the go back end.
 	Notify func(string)
 	Log    *slog.Logger
@@ -68,12 +70,7 @@ func NewRuntime(config Config) (*Runtime, error) {
 }
 
 // ServeWorker is the whole life of a process that Config.Worker starts.
-func ServeWorker(args []string) error {
-	if len(args) > 0 {
-		return errors.New("a worker takes no arguments")
-	}
-	return cluster.Serve()
-}
+func ServeWorker(args []string) error { return cluster.Serve(args, nil) }
 
 func (c Config) engine() *engine.Config {
 	return &engine.Config{Backend: c.Backend, Threads: c.Threads, CacheDir: c.CacheDir, CC: c.CC, CFlags: c.CFlags, Tiling: c.Tiling}
@@ -83,7 +80,7 @@ func (c Config) check() error {
 	if c.Ranks < 1 || c.Ranks > maxRanks {
 		return fmt.Errorf("cannot use %d ranks; ask for 1 to %d", c.Ranks, maxRanks)
 	}
-	return c.engine().Check()
+	return cmp.Or(c.Site.Check(), c.engine().Check())
 }
 
 // SetContext gives the context whose end interrupts runs and compilers.

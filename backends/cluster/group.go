@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/ripple-hpc/ripple/backends/engine"
@@ -44,7 +43,7 @@ func (g *group) Receive(ctx context.Context) (*engine.Reply, error) {
 			all.Go(func() {
 				var err error
 				if g.replies[rank], err = link.Receive(listening); err != nil && !errors.Is(err, listening.Err()) {
-					stop(lostRank{fmt.Errorf("rank %d: %w", rank, err)})
+					stop(lostRank{err})
 				}
 			})
 		}

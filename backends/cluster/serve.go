@@ -13,63 +13,109 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ripple-hpc/ripple/backends/cluster/shim"
 	"github.com/ripple-hpc/ripple/backends/engine"
 )
 
-// Serve is a worker's main loop, on the pipes that Start gave it. It returns
-// when the session goes away, even in the middle of a batch; the process should then exit.
-func Serve() error {
-	var pipes [3]*os.File
-	for i := range pipes {
-		fd := 3 + i
-		var stat syscall.Stat_t
-		if err := syscall.Fstat(fd, &stat); err != nil || stat.Mode&syscall.S_IFMT != syscall.S_IFIFO {
-			return errors.New("a worker is started by a session, not by hand")
-		}
-		// A compiler must not keep the pipes open, or the worker's death would go unseen.
-		syscall.CloseOnExec(fd)
-		pipes[i] = os.NewFile(uintptr(fd), "session")
-	}
+// streams are a worker's end of a wire.
+type streams struct {
+	requests io.Reader
+	replies  io.Writer
+	control  io.Reader
+	world    *shim.World // nil if it is the only rank
+}
+
+// A Guest shares a worker with its engine, and answers the requests that are addressed to it. It is called on the
+// engine's thread, and may use the engine meanwhile. The world is nil if this is the only rank.
+type Guest func(e *engine.Engine, world *shim.World, request []byte) (reply []byte, err error)
+
+// Serve is a worker's main loop. It takes the arguments that Launch added to its command, or none after Start.
+// It returns when the session goes away, even in the middle of a batch; the process should then exit.
+// The guest may be nil.
+func Serve(args []string, guest Guest) error {
 	var current cancellation
 	served, orphaned := make(chan error, 1), make(chan struct{})
-	go func() { served <- answer(pipes[0], pipes[1], &current) }()
+	// The grace is long enough for a compiler to be killed, and for MPI to wind up if all ranks are idle.
+	connect, grace := join, 500*time.Millisecond
+	if len(args) == 0 {
+		connect, grace = inherit, 100*time.Millisecond
+	}
 	go func() {
-		var serial uint64
-		for binary.Read(pipes[2], binary.LittleEndian, &serial) == nil {
-			current.cancelUpTo(serial)
+		// OpenMP's team and MPI belong to this thread.
+		runtime.LockOSThread()
+		s, err := connect(args)
+		if err != nil {
+			served <- err
+			return
 		}
-		current.cancelUpTo(^uint64(0))
-		close(orphaned)
+		go func() {
+			var serial uint64
+			for binary.Read(s.control, binary.LittleEndian, &serial) == nil {
+				current.cancelUpTo(serial)
+			}
+			current.cancelUpTo(^uint64(0))
+			close(orphaned)
+		}()
+		served <- s.answer(&current, guest)
 	}()
 	select {
 	case err := <-served:
 		return err
 	case <-orphaned:
 	}
-	// That is long enough for a compiler to be killed.
 	select {
 	case <-served:
-	case <-time.After(100 * time.Millisecond):
+	case <-time.After(grace):
 	}
 	return nil
 }
 
-func answer(requests io.Reader, replies io.Writer, current *cancellation) error {
-	// OpenMP's team belongs to this thread.
-	runtime.LockOSThread()
-	e := engine.New(nil)
-	decoder, encoder := gob.NewDecoder(requests), gob.NewEncoder(replies)
+// inherit opens the pipes that Start gave this process.
+func inherit([]string) (*streams, error) {
+	var pipes [3]*os.File
+	for i := range pipes {
+		fd := 3 + i
+		var stat syscall.Stat_t
+		if err := syscall.Fstat(fd, &stat); err != nil || stat.Mode&syscall.S_IFMT != syscall.S_IFIFO {
+			return nil, errByHand
+		}
+		// A compiler must not keep the pipes open, or the worker's death would go unseen.
+		syscall.CloseOnExec(fd)
+		pipes[i] = os.NewFile(uintptr(fd), "session")
+	}
+	return &streams{requests: pipes[0], replies: pipes[1], control: pipes[2]}, nil
+}
+
+func (s *streams) answer(current *cancellation, guest Guest) error {
+	var ranks engine.Comm
+	if s.world != nil {
+		ranks = &comm{World: s.world}
+	}
+	e := engine.New(ranks)
+	decoder, encoder := gob.NewDecoder(s.requests), gob.NewEncoder(s.replies)
 	for {
 		var request engine.Request
 		if err := decoder.Decode(&request); errors.Is(err, io.EOF) {
-			return nil
+			break
 		} else if err != nil {
 			return fmt.Errorf("reading a request: %w", err)
 		}
-		if err := encoder.Encode(e.Handle(current.next(), &request)); err != nil {
+		reply := e.Handle(current.next(), &request)
+		if request.Guest != nil && guest != nil {
+			answer, err := guest(e, s.world, request.Guest)
+			if err != nil {
+				return err
+			}
+			reply.Guests = [][]byte{answer}
+		}
+		if err := encoder.Encode(reply); err != nil {
 			return fmt.Errorf("sending a reply: %w", err)
 		}
 	}
+	if s.world == nil {
+		return nil
+	}
+	return s.world.Leave()
 }
 
 // cancellation counts requests, since word to cancel one can come before it or after it is done.

@@ -30,7 +30,7 @@ func Split(r *Request, ranks int) []*Request {
 func Merge(r *Request, replies []*Reply) *Reply {
 	merged := &Reply{Text: replies[0].Text, Values: replies[0].Values}
 	for rank, reply := range replies {
-		merged.Notice = cmp.Or(merged.Notice, reply.Notice)
+		merged.Notice, merged.Guests = cmp.Or(merged.Notice, reply.Notice), append(merged.Guests, reply.Guests...)
 		if reply.Err != "" && (merged.Err == "" || merged.Err == errOtherRank.Error()) {
 			merged.Err = reply.Err
 			if rank > 0 && reply.Err != errOtherRank.Error() {

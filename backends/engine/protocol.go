@@ -25,6 +25,7 @@ type Request struct {
 	Source    *Run
 	Note      *Note
 	Info      bool
+	Guest     []byte // not for the engine, but for what else its worker holds
 }
 
 // Reply is the answer to a request.
@@ -36,6 +37,17 @@ type Reply struct {
 	Raster *Raster
 	Ran    *Ran
 	Info   *Info
+	Guests [][]byte // the answer of each rank's
+}
+
+// A Loan lets a guest read and write a field.
+type Loan struct {
+	Name    string
+	Grid    ir.Grid
+	Dims    int
+	Read    ID
+	Write   []ID
+	Refusal string // why Read or Write is empty
 }
 
 // Config says how programs are run.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ripple-hpc/ripple/dsl"
+	"github.com/ripple-hpc/ripple/session/spmd"
 )
 
 // An exitStatus ends the program with no further message.
@@ -56,7 +56,7 @@ func newRoot() *cobra.Command {
 func newWorker() *cobra.Command {
 	return &cobra.Command{
 		Use: "worker", Hidden: true, DisableFlagParsing: true,
-		RunE: func(_ *cobra.Command, args []string) error { return dsl.ServeWorker(args) },
+		RunE: func(_ *cobra.Command, args []string) error { return spmd.ServeWorker(args) },
 	}
 }
 

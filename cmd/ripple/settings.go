@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/ripple-hpc/ripple/backends/cluster"
 	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/kernel/console"
 	"github.com/ripple-hpc/ripple/session"
@@ -23,7 +24,10 @@ func addRuntimeFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.String("backend", "", "back end `NAME`: auto, go or openmp (default $RIPPLE_BACKEND, or auto)")
 	flags.String("ranks", "", "use `N` ranks (default $RIPPLE_RANKS, or 1)")
-	flags.String("threads", "", "use `N` threads in each rank (default $RIPPLE_THREADS, or all cores)")
+	flags.String("threads", "", "use `N` threads in each rank (default $RIPPLE_THREADS, or its share of the cores)")
+	flags.String("mpi", "", "start ranks with the MPI `NAME`: openmpi or mpich (default $RIPPLE_MPI, or that of mpiexec)")
+	flags.String("hosts", "", "start ranks on the hosts in `LIST`, as in a,b or a:4,b:2 (default $RIPPLE_HOSTS, or this machine)")
+	flags.String("launcher", "", "start ranks with the command `LINE` (default $RIPPLE_LAUNCHER, or mpiexec, or srun under Slurm)")
 }
 
 // setting returns a flag's value or else that of its RIPPLE_ variable, and the name under which it was given.
@@ -48,13 +52,43 @@ func countSetting(command *cobra.Command, name string) (int, error) {
 	return n, nil
 }
 
-// words splits a variable as a shell would.
-func words(variable string) ([]string, error) {
-	list, err := shellquote.Split(os.Getenv(variable))
+// words splits a setting as a shell would.
+func words(value, origin string) ([]string, error) {
+	list, err := shellquote.Split(value)
 	if err != nil {
-		return nil, usageError{fmt.Errorf("cannot split %s into words: %w", variable, err)}
+		return nil, usageError{fmt.Errorf("cannot split %s into words: %w", origin, err)}
 	}
 	return list, nil
+}
+
+// commandLine is words for a setting that starts with a program, which must still be found after a change of directory.
+func commandLine(value, origin string) ([]string, error) {
+	line, err := words(value, origin)
+	if len(line) > 0 && strings.Contains(line[0], "/") {
+		line[0], err = filepath.Abs(line[0])
+	}
+	return line, err
+}
+
+// site reads how and where ranks are started.
+func site(command *cobra.Command) (s cluster.Site, err error) {
+	name, _ := setting(command, "mpi")
+	s.MPI = strings.ToLower(name)
+	hosts, _ := setting(command, "hosts")
+	s.Hosts = strings.Fields(strings.ReplaceAll(hosts, ",", " "))
+	if os.Getenv("SLURM_JOB_ID") != "" {
+		s.Allocation = os.Getenv("SLURM_JOB_NODELIST")
+	}
+	if s.Launcher, err = commandLine(setting(command, "launcher")); err != nil {
+		return s, err
+	}
+	if s.MPICC, err = commandLine(setting(command, "mpicc")); err != nil {
+		return s, err
+	}
+	if err := s.Check(); err != nil {
+		return s, usageError{err}
+	}
+	return s, nil
 }
 
 // runtimeConfig reads how the DSL is to compute. Its paths are absolute, since a cell may change the directory.
@@ -72,19 +106,15 @@ func runtimeConfig(command *cobra.Command) (c dsl.Config, err error) {
 			return c, err
 		}
 	}
-	compiler, err := words("CC")
-	if err != nil {
+	if c.CC, err = commandLine(os.Getenv("CC"), "CC"); err != nil {
 		return c, err
 	}
-	if c.CFlags, err = words("RIPPLE_CFLAGS"); err != nil {
+	if c.CFlags, err = words(setting(command, "cflags")); err != nil {
 		return c, err
 	}
-	if len(compiler) > 0 && strings.Contains(compiler[0], "/") {
-		if compiler[0], err = filepath.Abs(compiler[0]); err != nil {
-			return c, err
-		}
+	if c.Site, err = site(command); err != nil {
+		return c, err
 	}
-	c.CC = compiler
 	self, err := os.Executable()
 	c.Worker = []string{self, "worker"}
 	return c, err

@@ -25,6 +25,15 @@ func (w *waits) begin() (end func()) {
 	}
 }
 
+// Awake returns how many threads do not wait for another. Compiled code that may call back counts as one more.
+func (m *Machine) Awake() int {
+	awake := int(m.waits.threads.Load() - m.waits.waiting.Load())
+	if m.waits.outsiders.Load() {
+		awake++
+	}
+	return awake
+}
+
 // A deadlockWatch notices that all threads have been waiting, with none getting through, for some time.
 type deadlockWatch struct {
 	*waits

@@ -4,6 +4,7 @@ package symbols
 
 import (
 	dsl "github.com/ripple-hpc/ripple/dsl"
+	session_mpi "github.com/ripple-hpc/ripple/session/mpi"
 	viz "github.com/ripple-hpc/ripple/viz"
 	viz_display "github.com/ripple-hpc/ripple/viz/display"
 )
@@ -13,6 +14,8 @@ func projectTable(path string) map[string]any {
 	switch path {
 	case "github.com/ripple-hpc/ripple/dsl":
 		return table_dsl()
+	case "github.com/ripple-hpc/ripple/session/mpi":
+		return table_session_mpi()
 	case "github.com/ripple-hpc/ripple/viz":
 		return table_viz()
 	case "github.com/ripple-hpc/ripple/viz/display":
@@ -47,6 +50,18 @@ func table_dsl() map[string]any {
 		"Stencil": (*dsl.Stencil)(nil), "Sub": dsl.Sub, "Tan": dsl.Tan, "Tanh": dsl.Tanh, "Tap": (*dsl.Tap)(nil),
 		"TimeOrder": dsl.TimeOrder, "Traces": (*dsl.Traces)(nil), "Try": dsl.Try, "Watch": dsl.Watch,
 		"Weights": dsl.Weights, "Where": dsl.Where, "Window": (*dsl.Window)(nil),
+	}
+}
+
+func table_session_mpi() map[string]any {
+	return map[string]any{
+		"Barrier": session_mpi.Barrier, "Block": (*session_mpi.Block)(nil), "Comm": (*session_mpi.Comm)(nil),
+		"Field": (*session_mpi.Field)(nil), "Irecv": session_mpi.Irecv, "Isend": session_mpi.Isend,
+		"Lender": (*session_mpi.Lender)(nil), "NewField": session_mpi.NewField, "NewWorld": session_mpi.NewWorld,
+		"Node": session_mpi.Node, "Op": (*session_mpi.Op)(nil), "Rank": session_mpi.Rank, "Recv": session_mpi.Recv,
+		"Request": (*session_mpi.Request)(nil), "Send": session_mpi.Send, "SendRecv": session_mpi.SendRecv,
+		"Size": session_mpi.Size, "Split": session_mpi.Split, "Status": (*session_mpi.Status)(nil),
+		"WaitAll": session_mpi.WaitAll, "World": session_mpi.World,
 	}
 }
 

@@ -23,6 +23,7 @@ const (
 	DSL     = "github.com/ripple-hpc/ripple/dsl"
 	Viz     = "github.com/ripple-hpc/ripple/viz"
 	Display = "github.com/ripple-hpc/ripple/viz/display"
+	MPI     = "github.com/ripple-hpc/ripple/session/mpi"
 )
 
 //go:embed packages.zip
@@ -71,6 +72,8 @@ func Implied(name string) string {
 		return "unsafe"
 	case "display":
 		return Display
+	case "mpi":
+		return MPI
 	}
 	standard := slices.DeleteFunc(Named(name), func(pkgPath string) bool { return strings.Contains(pkgPath, ".") })
 	if len(standard) != 1 {

@@ -43,7 +43,7 @@ func api(pkg *types.Package) (lines []string) {
 }
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
-	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, DSL, Viz, Display)
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, DSL, Viz, Display, MPI)
 	if err != nil || packages.PrintErrors(loaded) > 0 {
 		t.Fatal("the packages do not load: ", err)
 	}

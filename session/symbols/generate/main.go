@@ -48,7 +48,7 @@ func run() error {
 }
 
 func projectSet() set {
-	paths := []string{module + "dsl", module + "viz", module + "viz/display"}
+	paths := []string{module + "dsl", module + "viz", module + "viz/display", module + "session/mpi"}
 	return set{dir: ".", pkg: "symbols", function: "projectTable", paths: paths}
 }
 
