@@ -15,8 +15,8 @@ import (
 const workerFlag = "-serve-as-worker"
 
 func TestMain(m *testing.M) {
-	if len(os.Args) == 2 && os.Args[1] == workerFlag {
-		if err := ServeWorker(nil); err != nil {
+	if len(os.Args) >= 2 && os.Args[1] == workerFlag {
+		if err := ServeWorker(os.Args[2:]); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 		}
 		return

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ripple-hpc/ripple/backends/cluster"
 	"github.com/ripple-hpc/ripple/backends/ir"
 	"github.com/ripple-hpc/ripple/backends/schedule"
 	. "github.com/ripple-hpc/ripple/dsl"
@@ -70,6 +71,29 @@ func TestRandomOperatorsOnRanks(t *testing.T) {
 		config := Config{Backend: "go", Ranks: 2 + random.IntN(7), Start: testranks.Start, Tiling: &schedule.Tiling{Depth: random.IntN(4)}}
 		s := newScenario(newRuntime(t, config), seed, longest)
 		s.agree(t, fmt.Sprint(config.Ranks, " ranks, depth ", config.Tiling.Depth), s.run(2, scenarioSteps-2), want, true)
+	})
+}
+
+// One job serves many operators, since it takes longer to start than they do to run.
+func TestRandomOperatorsUnderMPI(t *testing.T) {
+	testtool.EachMPI(t, func(t *testing.T, mpi string) {
+		for ranks := 2; ranks <= 4; ranks++ {
+			rt := newRuntime(t, Config{
+				Ranks: ranks, Worker: []string{os.Args[0], workerFlag}, Site: cluster.Site{MPI: mpi},
+				Tiling: &schedule.Tiling{Depth: ranks - 1, Tile: ir.Vec{4, 4, 32}},
+			})
+			for n := range uint64(15 * *scale) {
+				seed, backend := uint64(ranks)*1_000_000+*firstSeed+n, "go"
+				if n%15 == 0 {
+					backend = "openmp"
+				}
+				if err := rt.SetBackend(backend); err != nil {
+					t.Fatal(err)
+				}
+				s, want := newScenario(rt, seed, 30), newScenario(onGo(t), seed, 30).run(scenarioSteps)
+				s.agree(t, fmt.Sprint("seed ", seed, " on ", ranks, " ranks"), s.run(2, scenarioSteps-2), want, backend == "go")
+			}
+		}
 	})
 }
 

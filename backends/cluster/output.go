@@ -41,7 +41,7 @@ func (h *head) firstLine() string {
 }
 
 // reasonPattern matches the line in which Go, a C library or a launcher says why a process ended.
-var reasonPattern = regexp.MustCompile(`^(SIG[A-Z]+|fatal error|panic|ripple):|(?i)signal \d|\b(killed|abort|segmentation)`)
+var reasonPattern = regexp.MustCompile(`^(SIG[A-Z]+|fatal error|panic|ripple):|(?i)signal \d|\b(killed|segmentation|assertion)`)
 
 // reason finds that line among a launcher's advice.
 func (h *head) reason() string {

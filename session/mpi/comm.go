@@ -152,7 +152,7 @@ func letterOf(call string, v reflect.Value) post.Letter {
 
 func valueIn(l *post.Letter, t reflect.Type, call func() string) reflect.Value {
 	if l.Type != t.String() {
-		fail("%s expects a %v, and a %s was sent; use one type on both sides", call(), t, l.Type)
+		fail("%s expects %v, and %s was sent; use one type on both sides", call(), t, l.Type)
 	}
 	v, err := pack.Value(t, l.Data)
 	must(err, call)
@@ -205,8 +205,8 @@ func (c *Comm) Recv(into any, from, tag int) Status {
 }
 
 // SendRecv is [SendRecv] within the group. Both sides may be the same variable.
-func (c *Comm) SendRecv(v any, to int, into any, from, tag int) Status {
-	c.send("SendRecv", v, to, tag).Wait() // a rank that waits takes in what comes, so a ring of these cannot block
+func (c *Comm) SendRecv(v any, to, sendTag int, into any, from, tag int) Status {
+	c.send("SendRecv", v, to, sendTag).Wait() // a rank that waits takes in what comes, so a ring of these cannot block
 	return c.receive("SendRecv", into, from, tag).await()
 }
 

@@ -45,9 +45,9 @@ func Send(v any, to, tag int) { World().Send(v, to, tag) }
 // Recv waits for a message. Into is a pointer to a variable of the type that was sent, or a slice that is long enough.
 func Recv(into any, from, tag int) Status { return World().Recv(into, from, tag) }
 
-// SendRecv sends to one rank while it receives from another.
-func SendRecv(v any, to int, into any, from, tag int) Status {
-	return World().SendRecv(v, to, into, from, tag)
+// SendRecv is a Send and a Recv that cannot block each other. It takes the arguments of both.
+func SendRecv(v any, to, sendTag int, into any, from, tag int) Status {
+	return World().SendRecv(v, to, sendTag, into, from, tag)
 }
 
 // Isend begins a Send, of a copy of v.
