@@ -147,9 +147,10 @@ func (c heated) miss(rt *Runtime, cells int) float64 {
 	if c.k != "none" {
 		k := Add(1, Mul(0.5, g.X()))
 		exact = Add(Mul(k, exact), cos)
-		if c.k == "field" {
+		switch c.k {
+		case "field":
 			k = g.Field("k").Set(k)
-		} else if c.k == "staggered field" {
+		case "staggered field":
 			between := g.Field("k", Staggered()).Set(k)
 			if k = between; c.low == "Neumann" {
 				between.Neumann(-0.5, XMin) // it has no node on this face, and a mirror would put it h/2 off

@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ripple-hpc/ripple/backends/ir"
@@ -51,6 +52,7 @@ func differentiate(name string, kind sym.Kind, axis, degree int, e Operand, opti
 		return Const(0)
 	}
 	axisOf(operand.Grid, name, axis)
+	checkScale(name, operand.Grid, kind, axis, degree)
 	switch centred := stencil.Side == sym.Centred; {
 	case !centred && kind != sym.Derivative:
 		fail("%s is always centred; take one-sided differences with Dx, Dy and Dz", name)
@@ -62,6 +64,22 @@ func differentiate(name string, kind sym.Kind, axis, degree int, e Operand, opti
 		stencil.Order = 1
 	}
 	return build(sym.Node{Kind: kind, Axis: axis, Stencil: stencil, Args: [3]*sym.Node{operand}})
+}
+
+// checkScale refuses weights that float32 would take as zero or infinite. The smallest is about 1e-6/h².
+func checkScale(name string, g *sym.Grid, kind sym.Kind, axis, degree int) {
+	axes := g.Axes()
+	if kind == sym.Derivative {
+		axes = axes[axis : axis+1]
+	} else {
+		degree = 2
+	}
+	for _, a := range axes {
+		if scale := math.Pow(g.H[a], -float64(degree)); g.Single && (scale < 1e-31 || scale > 1e37) {
+			fail("%s has weights near %.0e at the spacing %g, which Float32 cannot compute with; "+
+				"use units in which the spacing is nearer 1, or leave out Float32", name, scale, g.H[a])
+		}
+	}
 }
 
 // Dx returns the derivative along axis 0, centred and at the grid's order unless options say otherwise.

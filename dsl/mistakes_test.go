@@ -47,6 +47,7 @@ func TestMistakesInWriting(t *testing.T) {
 		`a centred Dx cannot have Order\(3\)`:        func() { Dx(u, Order(3)) },
 		`Dirichlet on "u" cannot be NaN`:             func() { u.Dirichlet(math.NaN()) },
 		`there is no face "left"`:                    func() { u.Neumann(0, "left") },
+		`Laplace has weights near 1e-38.*Float32`:    func() { Laplace(rt.NewGrid(Shape(4), Spacing(1e19), Float32).X()) },
 		`Div needs a vector`:                         func() { Div(u) },
 		`Grad\(u\) is a vector`:                      func() { k.Set(Grad(u)) },
 		`Shift has 1 values for a 2-D grid`:          func() { Shift(u, 1) },
@@ -118,6 +119,11 @@ func TestBlowUpIsNamed(t *testing.T) {
 		op.Run(500, op.StableDt())
 		near(t, "the largest value after a stable run", u.Max(), 0.25, 0.25)
 
+		// The estimate is for the time of the failure, however far the batch went on.
+		u.Set(Noise(1))
+		fails(t, `a stable dt is about 0.0[1-4]\d* or less`,
+			func() { NewOperator(Eq(Dt(u), Mul(g.T(), Laplace(u))).For(u.Next())).Run(2000, 0.1) })
+
 		u.Set(-1)
 		fails(t, `"u" blew up: it stopped being finite in step 1, .*Sqrt or Log of a negative value`,
 			func() { NewOperator(Eq(u.Next(), Sqrt(u))).Run(3, 1) })
@@ -139,4 +145,6 @@ func TestMotionIsProtected(t *testing.T) {
 	op.Run(1, 0.25)
 	op.Reset()
 	op.Run(1, 0.125)
+	u.Prev().SetData(u.Data())
+	op.Run(1, 0.5)
 }

@@ -182,6 +182,9 @@ func (f *Field) SetData(data []float64) *Field {
 		part := data[first:min(first+transferNodes, len(data))]
 		g.rt.call(write(buffers, first, part))
 	}
+	if f.n.Level == sym.Prev {
+		f.state.dt = 0 // as after Set, the next run says how far back this level lies
+	}
 	f.hold()
 	return f
 }

@@ -12,16 +12,19 @@ import (
 	"github.com/ripple-hpc/ripple/dsl/sym"
 )
 
+// maxFormulas bounds the formulas whose extremes are looked for, since each takes a pass over the grid.
+const maxFormulas = 16
+
 // StableDt estimates the largest dt at which small disturbances do not grow,
 // from the fields' present values. It is +Inf if no dt is unstable, and 0 if every dt is.
 func (op *Operator) StableDt() float64 {
 	defer op.grid.rt.enter()()
-	return op.stableDt(op.probes(false))
+	return op.stableDt(op.probes(false), op.at(op.step))
 }
 
-func (op *Operator) stableDt(probes []stability.Probe) float64 {
+func (op *Operator) stableDt(probes []stability.Probe, t float64) float64 {
 	formulas := lower.Unfold(op.name, op.grid.sym, op.parts)
-	scalars := scalarValues(formulas.Scalars, op.at(op.step), 0)
+	scalars := scalarValues(formulas.Scalars, t, 0)
 	return stability.Limit(op.grid.sym, formulas, probes, op.soundings(probes[0]), scalars)
 }
 
@@ -61,7 +64,7 @@ func (op *Operator) formulasOfPosition() (found []*sym.Node) {
 			changes[n], placed[n] = changes[n] || changes[arg], placed[n] || placed[arg]
 		}
 		for _, arg := range n.Operands() {
-			if changes[n] && !changes[arg] && placed[arg] && !slices.Contains(found, arg) {
+			if changes[n] && !changes[arg] && placed[arg] && len(found) < maxFormulas && !slices.Contains(found, arg) {
 				found = append(found, arg)
 			}
 		}
@@ -131,7 +134,7 @@ func (r *run) failBlownUp() {
 			r.early = r.probes(true)
 			defer func() { r.early = nil }()
 		}
-		limit = r.stableDt(r.early)
+		limit = r.stableDt(r.early, r.at(r.fault.Step))
 	})
 	const suspects = "look for a division by zero, the Sqrt or Log of a negative value, a wrong sign, or a field that was not finite before"
 	var advice string

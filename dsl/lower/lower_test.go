@@ -66,7 +66,7 @@ func TestShapeOfPrograms(t *testing.T) {
 		},
 		"a costly coefficient that is typed twice is computed once, before the steps": {
 			[]lower.Statement{b.assign(next(u), mul(costly(), u)), b.assign(next(v), mul(costly(), v))},
-			map[string]int{setups: 1, launches: 1, `= exp `: 1, slots: 4},
+			map[string]int{setups: 1, launches: 1, `= exp v`: 1, slots: 4},
 		},
 		"a cheap coefficient takes no buffer": {
 			[]lower.Statement{b.assign(next(u), mul(mul(k, k), u))},
