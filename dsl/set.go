@@ -136,12 +136,16 @@ func (f *Field) stage(function func(x [ir.Axes]float64) float64) *Field {
 	return staged
 }
 
-// writable returns the buffers that SetAt and SetData write.
-func (f *Field) writable(setter string) []*handle {
+func (f *Field) checkAtRest(setter string) {
 	if f.state.moving && !f.named {
 		fail("%s would erase the velocity of %q, which is in motion; name the level, as in %s.Now().%[1]s, or start from rest with Set",
 			setter, f.Name(), f.n.Brief())
 	}
+}
+
+// writable returns the buffers that SetAt and SetData write.
+func (f *Field) writable(setter string) []*handle {
+	f.checkAtRest(setter)
 	var buffers []*handle
 	for _, level := range f.levels() {
 		buffers = append(buffers, f.state.buffer(int(sym.Now-level)))

@@ -42,7 +42,7 @@ func (w *workspace) bindings(board *switchboard) map[string]map[string]reflect.V
 	of := reflect.ValueOf
 	show := of(w.studio.Display)
 	return map[string]map[string]reflect.Value{
-		reflect.TypeFor[dsl.Runtime]().PkgPath(): {"NewGrid": of(w.runtime.NewGrid)},
+		reflect.TypeFor[dsl.Runtime]().PkgPath(): {"NewGrid": of(w.runtime.NewGrid), "ReadField": of(w.runtime.ReadField)},
 		reflect.TypeFor[viz.Studio]().PkgPath(): {
 			"Plot": of(w.studio.Plot), "Live": of(w.studio.Live), "Animate": of(w.studio.Animate), "Display": show,
 		},

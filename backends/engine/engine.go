@@ -96,6 +96,8 @@ func (e *Engine) Handle(ctx context.Context, r *Request) *Reply {
 		for _, id := range r.Write.Buffers {
 			e.write(&e.buffers[id].storage, r.Write.First, r.Write.Count, r.Write.Values)
 		}
+	case r.Transfer != nil:
+		reply.Values, err = e.transfer(ctx, r.Transfer)
 	case r.Sample != nil:
 		reply.Raster = e.buffers[r.Sample.Buffer].sample(r.Sample, e.config.Threads)
 	case r.Run != nil:

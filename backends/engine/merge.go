@@ -12,6 +12,9 @@ import (
 // Split returns each rank's form of a request. All get the same, but for the values of a write.
 func Split(r *Request, ranks int) []*Request {
 	requests := slices.Repeat([]*Request{r}, ranks)
+	if r.Transfer != nil && r.Transfer.Values != nil {
+		return splitTransfer(requests)
+	}
 	if r.Write == nil {
 		return requests
 	}
@@ -42,6 +45,8 @@ func Merge(r *Request, replies []*Reply) *Reply {
 	case merged.Err != "":
 	case r.Read != nil:
 		merged.Values = mergeValues(r.Read, replies)
+	case r.Transfer != nil && r.Transfer.Save && r.Transfer.File == nil:
+		merged.Values = mergeTransfer(r.Transfer, replies)
 	case r.Sample != nil:
 		merged.Raster = mergeRasters(replies)
 	case r.Run != nil:

@@ -20,6 +20,7 @@ type Request struct {
 	Allocate  *Allocate
 	Read      *Range
 	Write     *Write
+	Transfer  *Transfer
 	Sample    *Sample
 	Run       *Run
 	Source    *Run

@@ -10,29 +10,42 @@ import (
 
 // Write makes data the content of path. It follows symbolic links and keeps an existing file's permissions.
 func Write(path string, data []byte) error {
+	return Fill(path, func(f *os.File) error {
+		_, err := f.Write(data)
+		return err
+	})
+}
+
+// Fill is Write for content that fill puts in an empty file. If fill fails or panics, nothing has changed.
+func Fill(path string, fill func(*os.File) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	old, statErr := os.Stat(path)
-	if statErr == nil && !old.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o666) // a device or a pipe must not be replaced
+	inPlace := statErr == nil && !old.Mode().IsRegular() // a device or a pipe must not be replaced
+	name, flags := filepath.Join(filepath.Dir(path), ".ripple-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL
+	if inPlace {
+		name, flags = path, os.O_WRONLY
 	}
-	temporary := filepath.Join(filepath.Dir(path), ".ripple-"+rand.Text())
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := os.OpenFile(name, flags, 0o666)
 	if err != nil {
 		return &os.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
 	}
+	defer f.Close()
+	if inPlace {
+		return fill(f)
+	}
+	defer os.Remove(name)
 	if statErr == nil {
-		err = f.Chmod(old.Mode().Perm())
+		_ = f.Chmod(old.Mode().Perm()) // Some file systems have no permissions.
 	}
-	if err == nil {
-		_, err = f.Write(data)
+	err = fill(f)
+	// The old content may go only once the new would outlast a power cut. A new file puts nothing at risk.
+	if err == nil && statErr == nil {
+		err = f.Sync()
 	}
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(temporary, path)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return err
 	}
-	if err != nil {
-		_ = os.Remove(temporary)
-	}
-	return err
+	return os.Rename(name, path)
 }

@@ -21,11 +21,13 @@ func Root(tb testing.TB) string {
 	return ""
 }
 
-// NeedPython returns a Python that can import the modules: the one that `make test` installs, or the one on PATH.
+// NeedPython returns a Python that can import the modules: the one that `make test` installs, the one on PATH,
+// or the system's.
 func NeedPython(tb testing.TB, modules ...string) string {
 	tb.Helper()
 	names := strings.Join(modules, ", ")
-	for _, python := range []string{filepath.Join(Root(tb), ".tools", "jupyter", "bin", "python"), "python3"} {
+	own := filepath.Join(Root(tb), ".tools", "jupyter", "bin", "python")
+	for _, python := range []string{own, "python3", "/usr/bin/python3"} {
 		if exec.Command(python, "-c", "import "+names).Run() == nil {
 			return python
 		}

@@ -1,0 +1,143 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+	"unsafe"
+
+	"github.com/ripple-hpc/ripple/backends/array"
+	"github.com/ripple-hpc/ripple/backends/domain"
+	"github.com/ripple-hpc/ripple/backends/ir"
+)
+
+// Transfer loads a box of some buffers, or saves that of one. Each rank moves its own nodes: straight to or
+// from the File, or, if there is none, as the Values of the request or the reply.
+type Transfer struct {
+	Grid    ir.Grid
+	Buffers []ID
+	Box     ir.Box
+	Save    bool
+	File    *File
+	Values  Floats
+}
+
+// File is an array in a file that the session has open.
+type File struct {
+	Path     string
+	Identity Identity
+	Layout   array.Layout
+}
+
+// Identity tells a file from any other that a rank might find under its name.
+type Identity struct {
+	Host          string
+	Device, Inode uint64
+}
+
+// Identify returns an open file's identity.
+func Identify(f *os.File) (Identity, error) {
+	var stat syscall.Stat_t
+	host, err := os.Hostname()
+	if err == nil {
+		err = syscall.Fstat(int(f.Fd()), &stat)
+	}
+	return Identity{host, uint64(stat.Dev), stat.Ino}, err //nolint:unconvert // Dev is narrower on macOS
+}
+
+// ErrOutOfReach is a rank's answer that a File is not on its machine. Machines that share a folder
+// are not trusted to share a file, since each caches the pages that it writes.
+var ErrOutOfReach = errors.New("the file is out of this rank's reach")
+
+func (f *File) open(flag int) (*os.File, error) {
+	file, err := os.OpenFile(f.Path, flag, 0)
+	if err != nil {
+		return nil, ErrOutOfReach
+	}
+	if found, err := Identify(file); err != nil || found != f.Identity {
+		return nil, errors.Join(ErrOutOfReach, file.Close())
+	}
+	return file, nil
+}
+
+func (e *Engine) transfer(ctx context.Context, t *Transfer) (values Floats, err error) {
+	for _, id := range t.Buffers {
+		if !t.Save {
+			e.touch(&e.buffers[id].storage)
+		}
+	}
+	if t.Grid.Single {
+		return transferAs[float32](ctx, e, t)
+	}
+	return transferAs[float64](ctx, e, t)
+}
+
+func transferAs[T array.Real](ctx context.Context, e *Engine, t *Transfer) (values Floats, err error) {
+	var own ir.Box
+	var buffers []array.Rows[T]
+	for _, id := range t.Buffers {
+		b := e.buffers[id]
+		own = t.Box.Intersect(b.layout.Share)
+		buffers = append(buffers, func(first ir.Vec, n int) []T { return unsafe.Slice((*T)(b.address(first)), n) })
+	}
+	switch {
+	case t.File != nil:
+		err = transferFile(ctx, t, own, e.config.Threads, buffers)
+	case t.Save:
+		values = make(Floats, own.Size())
+		copyBox(own, array.Dense(own, values), buffers[0])
+	default:
+		for _, rows := range buffers {
+			copyBox(own, rows, array.Dense(own, t.Values))
+		}
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err // The session names the file as the user did.
+	}
+	return values, err
+}
+
+func transferFile[T array.Real](ctx context.Context, t *Transfer, own ir.Box, threads int, rows []array.Rows[T]) error {
+	flag := os.O_RDONLY
+	if t.Save {
+		flag = os.O_WRONLY
+	}
+	file, err := t.File.open(flag)
+	if err != nil {
+		return err
+	}
+	if t.Save {
+		err = array.Write(ctx, file, t.File.Layout, own, threads, rows[0])
+	} else {
+		err = array.Read(ctx, file, t.File.Layout, own, threads, rows...)
+	}
+	return errors.Join(err, file.Close())
+}
+
+func copyBox[To, From array.Real](box ir.Box, to array.Rows[To], from array.Rows[From]) {
+	length := box.Len(ir.Last)
+	array.EachRow(box, func(first ir.Vec) { convert(to(first, length), from(first, length)) })
+}
+
+// splitTransfer gives each rank the values of its own nodes.
+func splitTransfer(requests []*Request) []*Request {
+	all := requests[0].Transfer
+	d := domain.New(all.Grid, len(requests))
+	for rank := range requests {
+		request, part, own := *requests[rank], *all, all.Box.Intersect(d.Share(rank))
+		request.Transfer, part.Values, requests[rank] = &part, make(Floats, own.Size()), &request
+		copyBox(own, array.Dense(own, part.Values), array.Dense(all.Box, all.Values))
+	}
+	return requests
+}
+
+func mergeTransfer(t *Transfer, replies []*Reply) Floats {
+	d, all := domain.New(t.Grid, len(replies)), make(Floats, t.Box.Size())
+	for rank, reply := range replies {
+		own := t.Box.Intersect(d.Share(rank))
+		copyBox(own, array.Dense(t.Box, all), array.Dense(own, reply.Values))
+	}
+	return all
+}

@@ -1,0 +1,108 @@
+package dsl
+
+import (
+	"math"
+	"os"
+	"slices"
+
+	"github.com/ripple-hpc/ripple/backends/array"
+	"github.com/ripple-hpc/ripple/backends/ir"
+	"github.com/ripple-hpc/ripple/dsl/formats"
+	"github.com/ripple-hpc/ripple/internal/atomicfile"
+)
+
+// Save writes the field to a file: NumPy's .npy, a raw .bin, SEG-Y (.sgy or .segy), or .vti for ParaView.
+// If it fails or is interrupted, an old file of that name is as it was.
+func (f *Field) Save(path string) {
+	g := f.state.grid
+	d := formats.Description{Name: f.Name(), Shape: g.Shape(), Bytes: g.sym.ElementBytes()}
+	for _, a := range g.sym.Axes() {
+		d.Origin = append(d.Origin, g.sym.Origin[a]+float64(f.state.sym.Stagger[a])/2*g.sym.H[a])
+		d.Spacing = append(d.Spacing, g.sym.H[a])
+	}
+	defer g.rt.enter()()
+	buffer := f.buffer()
+	g.rt.save(path, func(format formats.Format, file *os.File) error {
+		if format == formats.SEGY {
+			sent := 0
+			return formats.WriteSEGY(file, d, func() []float64 {
+				g.rt.checkInterrupt()
+				values := g.rt.call(buffer.read(sent, transferNodes)).Values
+				sent += len(values)
+				return values
+			})
+		}
+		layout, err := formats.WriteHeader(format, file, d)
+		if err != nil {
+			return err
+		}
+		return g.transfer(file, layout, true, buffer)
+	})
+}
+
+func (rt *Runtime) save(path string, write func(formats.Format, *os.File) error) {
+	format, err := formats.Of(path)
+	checkFile("save", path, err)
+	checkFile("save", path, atomicfile.Fill(path, func(file *os.File) error {
+		err := write(format, file)
+		rt.checkInterrupt()
+		return err
+	}))
+}
+
+// Save writes the record to a file. In .npy and .bin it has a row for each step, in the grid's precision.
+// In SEG-Y it has a trace for each point. In .vti, x is time and y the number of the point.
+func (t *Traces) Save(path string) {
+	g, rows, times, points := t.points.grid, t.recorded(), t.Times(), t.points.Len()
+	if len(rows) == 0 || points == 0 {
+		fail("the record of %s has %d steps and %d points, so there is nothing to save; run its operator first",
+			t.value.Brief(), len(rows), points)
+	}
+	g.rt.save(path, func(format formats.Format, file *os.File) error {
+		d := formats.Description{Name: t.Name(), Shape: []int{len(rows), points}, Bytes: g.sym.ElementBytes()}
+		if format == formats.SEGY || format == formats.VTI {
+			d.Origin, d.Spacing = []float64{times[0], 0}, []float64{t.interval(times), 1}
+		}
+		if format == formats.SEGY {
+			return t.writeSEGY(file, d, rows)
+		}
+		layout, err := formats.WriteHeader(format, file, d)
+		if err != nil {
+			return err
+		}
+		return array.Write(g.rt.context(), file, layout, ir.Box{Hi: layout.Shape}, 1,
+			func(first ir.Vec, n int) []float64 { return rows[first[1]][first[2]:][:n] })
+	})
+}
+
+func (t *Traces) writeSEGY(file *os.File, d formats.Description, rows [][]float64) error {
+	slices.Reverse(d.Shape)
+	slices.Reverse(d.Origin)
+	slices.Reverse(d.Spacing)
+	d.Receivers = t.points.coordinates
+	trace, point := make([]float64, len(rows)), 0
+	return formats.WriteSEGY(file, d, func() []float64 {
+		t.points.grid.rt.checkInterrupt()
+		for step, row := range rows {
+			trace[step] = row[point]
+		}
+		point++
+		return trace
+	})
+}
+
+// interval returns the time from each step to the next, for the formats that state only one.
+func (t *Traces) interval(times []float64) float64 {
+	last := len(times) - 1
+	if last == 0 {
+		return 1
+	}
+	first := times[1] - times[0]
+	for step := range last {
+		if dt := times[step+1] - times[step]; math.Abs(dt-first) > 1e-6*first {
+			fail("the record of %s has steps of %.6g and of %.6g, and this format holds only one; save it as .npy, and keep its Times()",
+				t.value.Brief(), first, dt)
+		}
+	}
+	return (times[last] - times[0]) / float64(last)
+}
