@@ -28,6 +28,9 @@ func (i Info) String() string {
 	}
 	line("back end", "%s", i.Backend)
 	line("cpu", "%s", i.CPU)
+	for _, d := range i.Devices {
+		line("device", "%s", i.describeDevice(d))
+	}
 	line("ranks", "%d, on %s", len(i.Hosts), strings.Join(slices.Compact(slices.Sorted(slices.Values(i.Hosts))), ", "))
 	line("threads", "%d for each rank", i.Threads)
 	for _, grid := range slices.Compact(slices.Clone(i.Grids)) {
@@ -39,7 +42,7 @@ func (i Info) String() string {
 	}
 	line("memory", "%s in %d buffers, of %s", engine.FormatBytes(float64(i.Bytes)), i.Buffers, engine.FormatBytes(float64(i.Memory)))
 	line("compiles", "%d, and %d found in the cache", i.Compiles, i.CacheHits)
-	line("copies", "%d to widen halos", i.Relayouts)
+	line("copies", "%s", i.describeCopies())
 	line("exchanges", "%d", i.Exchanges)
 	return strings.TrimSuffix(b.String(), "\n")
 }

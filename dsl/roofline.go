@@ -2,7 +2,9 @@ package dsl
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/ripple-hpc/ripple/backends/device"
 	"github.com/ripple-hpc/ripple/backends/engine"
 )
 
@@ -42,7 +44,21 @@ func (g *Grid) roofline(measure bool) Roofline {
 		precision = Float32
 	}
 	threads := info.Threads * len(info.Hosts)
-	roof := Roofline{max(known.GBs, g.rt.streamingRate(threads)), max(known.GFlops, g.rt.peakRate(threads, precision))}
+	var streaming float64
+	if slices.Contains(device.Backends(), info.Backend) {
+		// A step on a GPU is over before its launch has paid, so the device times a copy itself.
+		bytes := 1 << 24
+		if !info.Devices[0].OnCPU {
+			const fillsGPU = 256 // as so many threads' work
+			bytes, threads = 1<<28, fillsGPU*len(info.Hosts)
+		}
+		streaming, err = g.rt.CopyRate(bytes)
+		check(err)
+		streaming *= float64(len(info.Hosts)) / 1e9
+	} else {
+		streaming = g.rt.streamingRate(threads)
+	}
+	roof := Roofline{max(known.GBs, streaming), max(known.GFlops, g.rt.peakRate(threads, precision))}
 	note(roof.GBs, roof.GFlops)
 	_, err = g.rt.Info() // frees the fields that were measured on
 	check(err)

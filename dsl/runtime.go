@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ripple-hpc/ripple/backends/cluster"
+	"github.com/ripple-hpc/ripple/backends/device"
 	"github.com/ripple-hpc/ripple/backends/engine"
 	"github.com/ripple-hpc/ripple/backends/schedule"
 )
@@ -23,19 +24,23 @@ const grace = 80 * time.Millisecond
 // Config says where and how a [Runtime] computes. The zero value picks a back
 // end, uses all cores, and works in this process.
 type Config struct {
-	Backend  string // auto, openmp or go
+	Backend  string // auto, go, openmp, omptarget, cuda or hip
 	Threads  int    // for each rank
 	Ranks    int
 	CacheDir string   // for compiled code
 	CC       []string // the C compiler, with any wrapper
 	CFlags   []string // follow Ripple's own
+	// Device has the compilers and flags for GPUs, and says what may stand in for one.
+	Device device.Settings
 	// Worker is a command that calls ServeWorker. Native code then runs in that process.
 	Worker []string
 	// Site says how and where more than one rank is started.
 	Site cluster.Site
 	// Notify is told what the user should know, such as a fall back to the go back end.
 	Notify func(string)
-	Log    *slog.Logger
+	// Print is given what a hand-written kernel prints in a worker.
+	Print func(string)
+	Log   *slog.Logger
 	// Start, if set, starts the ranks in place of a launcher.
 	Start func(ctx context.Context, ranks int) ([]cluster.Link, error)
 	// Tiling replaces the tuned schedule, for tests and experiments.
@@ -73,7 +78,7 @@ func NewRuntime(config Config) (*Runtime, error) {
 func ServeWorker(args []string) error { return cluster.Serve(args, nil) }
 
 func (c Config) engine() *engine.Config {
-	return &engine.Config{Backend: c.Backend, Threads: c.Threads, CacheDir: c.CacheDir, CC: c.CC, CFlags: c.CFlags, Tiling: c.Tiling}
+	return &engine.Config{Backend: c.Backend, Threads: c.Threads, CacheDir: c.CacheDir, CC: c.CC, CFlags: c.CFlags, Device: c.Device, Tiling: c.Tiling}
 }
 
 func (c Config) check() error {
@@ -104,6 +109,8 @@ func (rt *Runtime) reconfigure(change func(*Config)) error {
 		check(config.check())
 		if rt.link != nil {
 			rt.call(&engine.Request{Configure: config.engine()})
+		} else if config.engine().OnDevice() && !rt.closed { // only an engine can tell whether there is one
+			rt.adopt(rt.start(config))
 		}
 		rt.config = config
 	})
@@ -188,6 +195,9 @@ func (rt *Runtime) settle() error {
 	}
 	if err != nil {
 		return rt.workerLost(err)
+	}
+	if reply.Fatal {
+		return rt.workerLost(errors.New(reply.Err))
 	}
 	done := rt.pending
 	rt.pending = nil

@@ -30,7 +30,7 @@ type call struct {
 // commands lists the magics. An entry here is all that running, %help, ?name and completion need.
 func commands() []command {
 	return []command{
-		{"%backend", "[NAME]", "Show or switch the back end.", []string{"auto", "go", "openmp"}, (*Session).backend},
+		{"%backend", "[NAME]", "Show or switch the back end.", []string{"auto", "go", "openmp", "omptarget", "cuda", "hip"}, (*Session).backend},
 		{"%ranks", "[N]", "Show or change the number of ranks.", nil, (*Session).ranks},
 		{"%threads", "[N]", "Show or change the number of threads in each rank.", nil, (*Session).threads},
 		{"%info", "", "Show the hardware, the ranks, and counts of compiles, copies and exchanges.", nil, (*Session).info},
@@ -42,6 +42,10 @@ func commands() []command {
 		{"%%timeit", "", "Run the cell many times, and give the mean time of one.", nil, (*Session).timeit},
 		{"%%spmd", "", "Run the cell on every rank, with package mpi.", nil, (*Session).spmd},
 		{"%%go", "", "Show the cell as plain Go, without running it.", nil, (*Session).lowered},
+		kernelMagic("c", "C with OpenMP"),
+		kernelMagic("omptarget", "C with OpenMP target"),
+		kernelMagic("cuda", "CUDA"),
+		kernelMagic("hip", "HIP"),
 	}
 }
 

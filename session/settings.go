@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/ripple-hpc/ripple/backends/hardware"
 )
 
 // These magics change the runtime, and note the change in the session's Config so that it outlasts %reset.
@@ -56,10 +58,15 @@ func setCount(text string, apply func(int) error, setting *int) error {
 	return nil
 }
 
-func (s *Session) info(context.Context, call) error {
+func (s *Session) info(ctx context.Context, _ call) error {
 	info, err := s.space.runtime.Info()
-	if err == nil {
-		s.board.printf(Stdout, "%s\n", info)
+	if err != nil {
+		return err
 	}
-	return err
+	s.board.printf(Stdout, "%s\n", info)
+	gpus, _ := hardware.ThisSurvey().GPUs(ctx) // ripple doctor says why there are none
+	for _, gpu := range gpus {
+		s.board.printf(Stdout, "%-10s%s\n", "gpu", gpu)
+	}
+	return nil
 }

@@ -22,6 +22,7 @@ type workspace struct {
 func (s *Session) newWorkspace() (*workspace, error) {
 	compute := s.config.Runtime
 	compute.Notify = func(notice string) { s.board.printf(Stderr, "%s\n", notice) }
+	compute.Print = func(text string) { s.board.printf(Stdout, "%s", text) }
 	compute.Log = slog.New(slog.NewTextHandler(s.board.writer(Stderr), &slog.HandlerOptions{Level: &s.level}))
 	runtime, err := dsl.NewRuntime(compute)
 	if err != nil {
@@ -42,7 +43,7 @@ func (w *workspace) bindings(board *switchboard) map[string]map[string]reflect.V
 	of := reflect.ValueOf
 	show := of(w.studio.Display)
 	return map[string]map[string]reflect.Value{
-		reflect.TypeFor[dsl.Runtime]().PkgPath(): {"NewGrid": of(w.runtime.NewGrid), "ReadField": of(w.runtime.ReadField)},
+		reflect.TypeFor[dsl.Runtime]().PkgPath(): {"NewGrid": of(w.runtime.NewGrid), "NewKernel": of(w.runtime.NewKernel), "ReadField": of(w.runtime.ReadField)},
 		reflect.TypeFor[viz.Studio]().PkgPath(): {
 			"Plot": of(w.studio.Plot), "Live": of(w.studio.Live), "Animate": of(w.studio.Animate), "Display": show,
 		},

@@ -1,4 +1,5 @@
-// Package codegen prints an IR program as C with OpenMP and explicit vectors.
+// Package codegen prints an IR program as C with OpenMP and explicit vectors, or for a device
+// as CUDA, HIP or C with OpenMP target. All of them share the printer of expressions.
 //
 // A kernel becomes functions over a box. The order of boxes is not in the code:
 // a small runner takes it as data, so a new schedule needs no compiler. Nothing
@@ -20,6 +21,8 @@ var (
 	prelude string
 	//go:embed runner.h
 	runner string
+	//go:embed shared.h
+	shared string
 )
 
 // form is one way to loop over a kernel.
@@ -65,7 +68,7 @@ func Generate(p *ir.Program, layout ir.Layout, repeated bool) Unit {
 	g := &generator{program: p, layout: layout}
 	unit := Unit{Setup: g.entries(p.Setup, false), Body: g.entries(p.Body, repeated)}
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s\n#define REAL_BYTES %d\n%s", comment(p.Name), layout.ElementBytes(), prelude)
+	fmt.Fprintf(&b, "%s\n#define REAL_BYTES %d\n%s", comment(p.Name), layout.ElementBytes(), withShared(prelude))
 	fmt.Fprintf(&b, "\n#define PLANE %dL\n#define ROW %dL\n", layout.Stride[0], layout.Stride[1])
 	names := make([]string, len(g.functions))
 	for i, f := range g.functions {
@@ -118,6 +121,11 @@ func (g *generator) rows(k *ir.Kernel) ir.Vec {
 		rows[axis] = 2
 	}
 	return rows
+}
+
+// withShared puts shared.h in the place where a prelude includes it.
+func withShared(prelude string) string {
+	return strings.Replace(prelude, "#include \"shared.h\"\n", shared, 1)
 }
 
 // comment keeps any text inside one line of C.

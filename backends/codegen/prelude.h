@@ -119,27 +119,8 @@ INLINE double any_lane(vecmask m) {
 	return all != 0;
 }
 
-INLINE double noise(long seed, double i, double j, double k) {
-	const long words[] = {seed, i, j, k};
-	unsigned long h = 0;
-#pragma GCC unroll 4
-	for (int n = 0; n < 4; n++) {
-		h += words[n] + 0x9e3779b97f4a7c15ul;
-		h = (h ^ h >> 30) * 0xbf58476d1ce4e5b9ul;
-		h = (h ^ h >> 27) * 0x94d049bb133111ebul;
-		h ^= h >> 31;
-	}
-	return (long)(h >> 40) * 0x1p-24;
-}
-
-struct site {
-	long node[3], point;
-	double weight;
-};
-
-struct box {
-	long lo[3], hi[3];
-};
+#define UNROLLED _Pragma("GCC unroll 4")
+#include "shared.h"
 struct task {
 	long function; /* or -1: wait until thread box.lo[0] has done box.lo[1] tasks of this round */
 	long step;

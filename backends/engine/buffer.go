@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"unsafe"
 
@@ -23,7 +24,8 @@ type storage struct {
 	// stamp changes whenever the contents do. What a set-up derived from them is fresh for as long as it stays.
 	stamp int
 	// fresh is the offsets from the share out to which the halo holds what other ranks have.
-	fresh ir.Box
+	fresh  ir.Box
+	mirror mirror
 }
 
 type buffer struct {
@@ -46,32 +48,43 @@ func (e *Engine) spaceFor(s Space) *space {
 
 func (e *Engine) allocate(a *Allocate) error {
 	s := e.spaceFor(a.Space)
-	if err := e.fits(float64(len(a.Buffers)+a.Later) * float64(s.layout.Bytes())); err != nil {
+	bytes := float64(len(a.Buffers)+a.Later) * float64(s.layout.Bytes())
+	if err := cmp.Or(e.fitsDevice(bytes), e.fits(bytes)); err != nil {
 		return err
 	}
 	for i, id := range a.Buffers {
-		made, err := newBlock(s.layout.Bytes(), int(id))
-		if err != nil {
-			for _, earlier := range a.Buffers[:i] {
-				e.free(earlier)
+		if err := e.newBuffer(s, id); err != nil {
+			for _, made := range a.Buffers[:i+1] {
+				e.free(made)
 			}
 			return err
 		}
-		b := &buffer{storage{block: made, layout: s.layout}, s}
-		e.touch(&b.storage)
-		e.spaces[s.id], e.buffers[id], s.buffers[id] = s, b, b
-		e.bytes += s.layout.Bytes()
 	}
 	return nil
 }
 
+func (e *Engine) newBuffer(s *space, id ID) error {
+	made, err := newBlock(s.layout.Bytes(), int(id))
+	if err != nil {
+		return err
+	}
+	b := &buffer{storage{block: made, layout: s.layout}, s}
+	e.touch(&b.storage)
+	e.spaces[s.id], e.buffers[id], s.buffers[id] = s, b, b
+	e.bytes += s.layout.Bytes()
+	return e.bring(&b.storage, e.device)
+}
+
 func (e *Engine) free(id ID) {
-	delete(e.programs, id)
+	if p := e.programs[id]; p != nil {
+		p.dropCode()
+		delete(e.programs, id)
+	}
 	b := e.buffers[id]
 	if b == nil {
 		return
 	}
-	b.free()
+	b.release()
 	e.bytes -= b.layout.Bytes()
 	e.checked = min(e.checked, e.bytes+recheckAfter)
 	delete(e.buffers, id)
@@ -103,7 +116,8 @@ func (e *Engine) widen(s *space, halo ir.Vec) error {
 		blocks[id] = made
 	}
 	for id, b := range s.buffers {
-		moved := storage{blocks[id], layout, b.stamp, b.fresh}
+		e.evict(&b.storage)
+		moved := storage{blocks[id], layout, b.stamp, b.fresh, b.mirror}
 		padded := old.Padded()
 		width := padded.Len(ir.Last) * old.ElementBytes()
 		for first := 0; first < padded.Size(); first += padded.Len(ir.Last) {
@@ -146,7 +160,9 @@ func (e *Engine) touch(s *storage) {
 
 // write sets the nodes of a range that this rank owns. Even if it owns none, its halo may have held them.
 func (e *Engine) write(s *storage, first, count int, values []float64) {
+	e.toHost(s)
 	e.touch(s)
+	s.wroteOn(nil)
 	domain.Rows(s.layout.Grid, s.layout.Share, first, count, func(node ir.Vec, _, length int) {
 		if s.layout.Single {
 			convert(unsafe.Slice((*float32)(s.address(node)), length), values[:length])

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ripple-hpc/ripple/backends/device"
 	"github.com/ripple-hpc/ripple/backends/hardware"
 	"github.com/ripple-hpc/ripple/backends/jit"
 	"github.com/ripple-hpc/ripple/backends/openmp"
@@ -35,6 +36,9 @@ type Engine struct {
 	cache    *jit.Cache
 	compiled *openmp.Backend // nil on the go back end
 	missing  error           // why auto has no compiler, until the user has been told
+	device   *device.Device  // nil unless the back end is one for devices
+	desks    map[*device.Device]*desk
+	notice   string // for the user, with the next reply
 
 	spaces   map[ID]*space
 	buffers  map[ID]*buffer
@@ -44,6 +48,7 @@ type Engine struct {
 
 	mailbag                      []byte // room for the messages of one exchange
 	stamps, exchanges, relayouts int
+	uploads, downloads           Copies
 }
 
 // New returns an engine, which must be configured before anything else. With no comm it is the only rank.
@@ -59,6 +64,13 @@ func (c Config) Check() error {
 	if c.Threads < 0 || c.Threads > MaxThreads {
 		return fmt.Errorf("cannot use %d threads; ask for 1 to %d", c.Threads, MaxThreads)
 	}
+	if err := c.Device.Check(); err != nil {
+		return err
+	}
+	if c.OnDevice() {
+		_, err := c.Device.Find(c.Backend)
+		return err
+	}
 	switch c.Backend {
 	case Auto, Go:
 		return nil
@@ -67,17 +79,15 @@ func (c Config) Check() error {
 			return fmt.Errorf("the openmp back end needs a compiler, and the go back end does not: %w", err)
 		}
 		return nil
-	case "cuda", "hip", "omptarget":
-		return fmt.Errorf("this version has no %s back end; use auto, openmp or go", c.Backend)
 	}
-	return fmt.Errorf("there is no back end %q; use auto, openmp or go", c.Backend)
+	return fmt.Errorf("there is no back end %q; use auto, go, openmp, omptarget, cuda or hip", c.Backend)
 }
 
 // Handle answers a request. Cancelling ctx stops a compiler, but never a batch that has begun.
 func (e *Engine) Handle(ctx context.Context, r *Request) *Reply {
 	for _, p := range r.Pokes {
 		if b := e.buffers[p.Buffer]; b != nil {
-			e.write(&b.storage, p.Node, 1, []float64{p.Value})
+			e.poke(&b.storage, p, len(r.Pokes) <= fewPokes)
 		}
 	}
 	for _, id := range r.Free {
@@ -87,10 +97,11 @@ func (e *Engine) Handle(ctx context.Context, r *Request) *Reply {
 	var err error
 	switch {
 	case r.Configure != nil:
-		err = e.configure(*r.Configure)
+		err = e.configure(ctx, *r.Configure)
 	case r.Allocate != nil:
 		err = e.allocate(r.Allocate)
 	case r.Read != nil:
+		e.fetchRange(&e.buffers[r.Read.Buffer].storage, r.Read.First, r.Read.Count)
 		reply.Values = e.buffers[r.Read.Buffer].read(r.Read.First, r.Read.Count)
 	case r.Write != nil:
 		for _, id := range r.Write.Buffers {
@@ -99,6 +110,7 @@ func (e *Engine) Handle(ctx context.Context, r *Request) *Reply {
 	case r.Transfer != nil:
 		reply.Values, err = e.transfer(ctx, r.Transfer)
 	case r.Sample != nil:
+		e.fetch(&e.buffers[r.Sample.Buffer].storage, r.Sample.Box)
 		reply.Raster = e.buffers[r.Sample.Buffer].sample(r.Sample, e.config.Threads)
 	case r.Run != nil:
 		reply.Ran, err = e.run(ctx, r.Run)
@@ -109,8 +121,18 @@ func (e *Engine) Handle(ctx context.Context, r *Request) *Reply {
 		reply.Text, err = e.source(r.Source)
 	case r.Note != nil:
 		reply.Values = e.note(r.Note)
+	case r.Call != nil:
+		reply.Called, err = e.call(ctx, r.Call)
+	case r.CopyRate > 0:
+		reply.Values, err = e.copyRate(r.CopyRate)
 	case r.Info:
 		reply.Info = e.info()
+	}
+	if failure := e.deviceFailure(); failure != nil {
+		err, reply.Fatal = failure, true
+	}
+	if r.Configure == nil && e.notice != "" {
+		reply.Notice, e.notice = e.notice, ""
 	}
 	if err != nil {
 		reply.Err = err.Error()
@@ -123,9 +145,13 @@ func (e *Engine) Close() {
 	for id := range e.buffers {
 		e.free(id)
 	}
+	e.use(nil)
+	for d := range e.desks {
+		d.Close()
+	}
 }
 
-func (e *Engine) configure(c Config) error {
+func (e *Engine) configure(ctx context.Context, c Config) error {
 	cores, err := e.shareOfCores(hardware.System().Threads())
 	if err == nil {
 		err = e.agree(c.Check())
@@ -137,9 +163,14 @@ func (e *Engine) configure(c Config) error {
 	if e.cache == nil {
 		e.cache = jit.NewCache(c.CacheDir, e.cpu.Features)
 	}
+	chosen, err := e.chooseDevice(ctx, c)
+	if err != nil {
+		return err
+	}
 	e.config, e.missing = c, nil
 	e.use(nil)
-	if c.Backend != Go {
+	e.useDevice(chosen)
+	if c.Backend != Go && chosen == nil {
 		var toolchain *jit.Toolchain
 		if toolchain, e.missing = jit.FindToolchain(c.CC, c.CFlags); toolchain != nil {
 			_, ranks := e.comm.Local()
@@ -152,11 +183,15 @@ func (e *Engine) configure(c Config) error {
 func (e *Engine) use(backend *openmp.Backend) {
 	e.compiled = backend
 	for _, p := range e.programs {
-		p.code, p.depth = nil, 0
+		p.dropCode()
+		p.depth = 0
 	}
 }
 
 func (e *Engine) backend() string {
+	if e.device != nil {
+		return string(e.device.Dialect)
+	}
 	if e.compiled == nil {
 		return Go
 	}
@@ -164,7 +199,7 @@ func (e *Engine) backend() string {
 }
 
 func (e *Engine) note(n *Note) (values Floats) {
-	key := e.cache.Key(n.Name, e.backend(), fmt.Sprint(e.comm.Size(), e.config.Threads, e.config.CC, e.config.CFlags))
+	key := e.cache.Key(n.Name, e.backend(), fmt.Sprint(e.comm.Size(), e.config.Threads, e.config.CC, e.config.CFlags), e.deviceName())
 	if len(n.Values) > 0 {
 		e.cache.Remember(key, n.Values.bytes())
 	}
@@ -186,6 +221,8 @@ func (e *Engine) info() *Info {
 	slices.Sort(info.Grids)
 	if e.compiled != nil {
 		info.Compiler = strings.Join(e.compiled.Toolchain.Command, " ")
+	}
+	if e.describeDevices(info); info.Compiler != "" {
 		info.CacheDir, _ = e.cache.Dir() // with no folder, compiling says why
 	}
 	return info

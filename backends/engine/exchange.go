@@ -85,6 +85,7 @@ func (b *batch) stale(r *round, from int) (out, in map[int]*parcel) {
 				continue
 			}
 			buffer.fresh = reach
+			buffer.wroteOn(b.on)
 			b.exchanges++
 			for _, route := range r.routes[slot] {
 				if out[route.peer] == nil {
@@ -108,10 +109,8 @@ func (b *batch) startExchange(r *round, from int) (finish func() error, err erro
 	for _, peer := range peers {
 		total += out[peer].bytes + in[peer].bytes
 	}
-	if len(b.mailbag) < total {
-		b.mailbag = make([]byte, total)
-	}
-	room := b.mailbag
+	post := b.post(total)
+	room := post.room
 	take := func(n int) (data []byte) {
 		data, room = room[:n], room[n:]
 		return data
@@ -120,7 +119,7 @@ func (b *batch) startExchange(r *round, from int) (finish func() error, err erro
 	arrivals := map[int][]byte{}
 	for _, peer := range peers {
 		sent := take(out[peer].bytes)
-		out[peer].move(sent, true)
+		post.send(out[peer], sent, peer != b.comm.Rank())
 		if arrivals[peer] = sent; peer == b.comm.Rank() {
 			continue
 		}
@@ -131,12 +130,13 @@ func (b *batch) startExchange(r *round, from int) (finish func() error, err erro
 			receives = append(receives, Message{peer, arrivals[peer]})
 		}
 	}
+	post.flush()
 	return func() error {
 		if err := b.comm.Wait(); err != nil {
 			return err
 		}
 		for _, peer := range peers {
-			in[peer].move(arrivals[peer], false)
+			post.deliver(in[peer], arrivals[peer], peer != b.comm.Rank())
 		}
 		return nil
 	}, b.comm.Start(sends, receives)

@@ -34,6 +34,7 @@ func Merge(r *Request, replies []*Reply) *Reply {
 	merged := &Reply{Text: replies[0].Text, Values: replies[0].Values}
 	for rank, reply := range replies {
 		merged.Notice, merged.Guests = cmp.Or(merged.Notice, reply.Notice), append(merged.Guests, reply.Guests...)
+		merged.Fatal = merged.Fatal || reply.Fatal
 		if reply.Err != "" && (merged.Err == "" || merged.Err == errOtherRank.Error()) {
 			merged.Err = reply.Err
 			if rank > 0 && reply.Err != errOtherRank.Error() {
@@ -51,6 +52,8 @@ func Merge(r *Request, replies []*Reply) *Reply {
 		merged.Raster = mergeRasters(replies)
 	case r.Run != nil:
 		merged.Ran = mergeRuns(replies, len(r.Run.Times))
+	case r.Call != nil:
+		merged.Called = mergeCalls(replies)
 	case r.Info:
 		merged.Info = mergeInfo(replies)
 	}
@@ -114,6 +117,9 @@ func mergeInfo(replies []*Reply) *Info {
 		all.Hosts = append(all.Hosts, info.Hosts...)
 		all.Bytes, all.Memory = all.Bytes+info.Bytes, all.Memory+info.Memory
 		all.Compiles, all.CacheHits = all.Compiles+info.Compiles, all.CacheHits+info.CacheHits
+		all.Devices = append(all.Devices, info.Devices...)
+		all.Uploads = Copies{all.Uploads.Count + info.Uploads.Count, all.Uploads.Bytes + info.Uploads.Bytes}
+		all.Downloads = Copies{all.Downloads.Count + info.Downloads.Count, all.Downloads.Bytes + info.Downloads.Bytes}
 	}
 	return &all
 }

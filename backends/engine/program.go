@@ -33,6 +33,7 @@ type program struct {
 	repeated bool
 	layout   ir.Layout // that code was made for
 	code     code
+	queued   *queued // the code again, if it is for a device
 
 	depth  int            // that the ranks agreed on, or 0 if the code may choose
 	rounds map[int]*round // by their steps, and 0 for the set-up
@@ -127,17 +128,22 @@ func (e *Engine) source(r *Run) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if e.compiled == nil {
+	if e.compiled == nil && e.device == nil {
 		return p.whole.String(), nil
 	}
 	if err := e.plan(p, s, 0, 1); err != nil {
 		return "", err
 	}
-	return codegen.Generate(p.local, s.domain.Layout(e.comm.Rank(), p.halo().Max(s.layout.Halo)), true).Source, nil
+	layout := s.domain.Layout(e.comm.Rank(), p.halo().Max(s.layout.Halo))
+	if e.device != nil {
+		return e.job(p, layout).Source(e.device.Dialect), nil
+	}
+	return codegen.Generate(p.local, layout, true).Source, nil
 }
 
 // ready makes the rounds, halos and code for some steps, and returns the depth of a round. All ranks succeed, or none.
-func (e *Engine) ready(ctx context.Context, p *program, s *space, steps int) (depth int, err error) {
+func (b *batch) ready(ctx context.Context) (depth int, err error) {
+	e, p, s, steps := b.Engine, b.program, b.space, len(b.Times)
 	if err := e.agreeOnDepth(p, s); err != nil {
 		return 0, err
 	}
@@ -150,7 +156,7 @@ func (e *Engine) ready(ctx context.Context, p *program, s *space, steps int) (de
 		return 0, err
 	}
 	if err = e.widen(s, p.halo()); err == nil {
-		err = e.prepare(ctx, p, s.layout)
+		err = b.place(ctx)
 	}
 	if err = e.agree(err); err != nil {
 		return 0, err
@@ -216,13 +222,24 @@ func (p *program) halo() (halo ir.Vec) {
 	return halo
 }
 
+// short reports whether a program is done sooner in pure Go than a compiler would be.
+func (e *Engine) short(p *program) bool {
+	return !p.repeated && e.config.Tiling == nil && p.local.Work(p.local.Body) < compileAbove*e.config.Threads*e.comm.Size()
+}
+
+func (p *program) dropCode() {
+	if p.queued != nil {
+		p.queued.Close()
+	}
+	p.code, p.queued = nil, nil
+}
+
 func (e *Engine) prepare(ctx context.Context, p *program, layout ir.Layout) error {
 	if p.code != nil && p.layout == layout {
 		return nil
 	}
 	p.layout, p.code = layout, nil
-	short := !p.repeated && e.config.Tiling == nil && p.local.Work(p.local.Body) < compileAbove*e.config.Threads*e.comm.Size()
-	if e.compiled == nil || short {
+	if e.compiled == nil || e.short(p) {
 		p.code = reference.New(p.local, layout, e.config.Threads)
 		return nil
 	}

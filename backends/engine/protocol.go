@@ -3,6 +3,7 @@ package engine
 import (
 	"unsafe"
 
+	"github.com/ripple-hpc/ripple/backends/device"
 	"github.com/ripple-hpc/ripple/backends/ir"
 	"github.com/ripple-hpc/ripple/backends/schedule"
 )
@@ -25,6 +26,8 @@ type Request struct {
 	Run       *Run
 	Source    *Run
 	Note      *Note
+	Call      *Call
+	CopyRate  int // bytes to copy within the device, for its bytes a second
 	Info      bool
 	Guest     []byte // not for the engine, but for what else its worker holds
 }
@@ -32,11 +35,13 @@ type Request struct {
 // Reply is the answer to a request.
 type Reply struct {
 	Err    string
+	Fatal  bool   // a device has failed, and only a new process can use it again
 	Notice string // for the user
 	Values Floats
 	Text   string
 	Raster *Raster
 	Ran    *Ran
+	Called *Called
 	Info   *Info
 	Guests [][]byte // the answer of each rank's
 }
@@ -53,11 +58,12 @@ type Loan struct {
 
 // Config says how programs are run.
 type Config struct {
-	Backend  string // auto, go or openmp
-	Threads  int    // 0 for all that this process may use
+	Backend  string
+	Threads  int // 0 for all that this process may use
 	CacheDir string
 	CC       []string
 	CFlags   []string
+	Device   device.Settings
 	// Tiling, if set, replaces the tuned schedule, and everything is compiled however small it is.
 	Tiling *schedule.Tiling
 }
@@ -169,6 +175,9 @@ type Info struct {
 
 	Threads, Buffers, Bytes, Memory           int
 	Compiles, CacheHits, Exchanges, Relayouts int
+
+	Devices            []DeviceInfo
+	Uploads, Downloads Copies
 }
 
 // Floats travels as raw bytes, which is many times faster than number by number.

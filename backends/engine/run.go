@@ -7,6 +7,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/ripple-hpc/ripple/backends/device"
 	"github.com/ripple-hpc/ripple/backends/domain"
 	"github.com/ripple-hpc/ripple/backends/ir"
 )
@@ -18,6 +19,8 @@ type batch struct {
 	program *program
 	space   *space
 	tables  []Floats
+	on      *device.Device   // where it runs, or nil for the host
+	bases   []unsafe.Pointer // of tables and sites there, by slot
 	outcome ir.Outcome
 	waited  time.Duration
 }
@@ -30,7 +33,10 @@ func (e *Engine) run(ctx context.Context, r *Run) (*Ran, error) {
 		return nil, err
 	}
 	p, steps := b.program, len(r.Times)
-	depth, err := e.ready(ctx, p, b.space, steps)
+	if !p.repeated {
+		defer p.dropCode()
+	}
+	depth, err := b.ready(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -52,11 +58,9 @@ func (e *Engine) run(ctx context.Context, r *Run) (*Ran, error) {
 
 func (b *batch) execute(depth int) error {
 	p, steps := b.program, len(b.Times)
-	b.tables = make([]Floats, len(p.local.Slots))
-	for i, slot := range p.local.Slots {
-		if slot.Kind == ir.OutputSlot {
-			b.tables[i] = make(Floats, steps*slot.Columns)
-		}
+	if b.on != nil {
+		p.queued.Begin()
+		defer b.collect()
 	}
 	var err error
 	if b.First && !slices.Equal(p.settled, b.setupInputs()) {
@@ -81,6 +85,9 @@ func (b *batch) rounds(r *round, from, count int) error {
 	}
 	for ; count > 0; count -= together {
 		steps := together * r.Inner.Steps
+		if b.on != nil && r.exchanges {
+			b.on.Wait() // packing would wait anyway, and this time is not the exchange's
+		}
 		began := time.Now()
 		finish, err := b.startExchange(r, from)
 		if err != nil {
@@ -102,6 +109,9 @@ func (b *batch) rounds(r *round, from, count int) error {
 }
 
 func (b *batch) pass(pass *ir.Pass, bound ir.Batch, from, rounds int) {
+	if b.on != nil {
+		b.program.queued.from = from
+	}
 	if len(pass.Stages) > 0 {
 		b.outcome.Add(b.program.code.Run(pass, bound, rounds), from)
 	}
@@ -117,7 +127,7 @@ func (b *batch) bind(r *domain.Round, from, steps int) ir.Batch {
 	held, spare := make([]unsafe.Pointer, len(p.Slots)), make([]unsafe.Pointer, len(p.Slots))
 	for i, slot := range p.Slots {
 		if slot.Kind == ir.FieldSlot {
-			held[i] = b.buffer(i).address(ir.Vec{})
+			held[i] = b.buffer(i).addressOn(b.on, ir.Vec{})
 		}
 	}
 	for row := range rows {
@@ -130,14 +140,12 @@ func (b *batch) bind(r *domain.Round, from, steps int) ir.Batch {
 				at = unsafe.Add(held[i], layout.Distance(shift)*layout.ElementBytes())
 			case ir.FrameSlot:
 				if frame := b.buffers[b.Slots[i].Frames[step]]; frame != nil {
-					at = frame.address(shift)
+					at = frame.addressOn(b.on, shift)
 				}
-			case ir.InputSlot:
-				at = unsafe.Pointer(unsafe.SliceData(b.Slots[i].Table[step*slot.Columns:]))
-			case ir.OutputSlot:
-				at = unsafe.Pointer(unsafe.SliceData(b.tables[i][step*slot.Columns:]))
+			case ir.InputSlot, ir.OutputSlot:
+				at = unsafe.Add(b.bases[i], 8*step*slot.Columns)
 			case ir.SitesSlot:
-				at = unsafe.Pointer(unsafe.SliceData(slot.Sites))
+				at = b.bases[i]
 			}
 			bound.Pointers = append(bound.Pointers, at)
 		}
@@ -160,6 +168,7 @@ func (b *batch) advance(r *round, steps int) {
 	}
 	for _, slot := range written {
 		b.touch(&b.buffer(slot).storage)
+		b.buffer(slot).wroteOn(b.on)
 	}
 	for range steps % p.period {
 		before := make([]storage, len(p.local.Slots))

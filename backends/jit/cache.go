@@ -88,7 +88,11 @@ func (l *Library) Function(name string) (uintptr, error) { return purego.Dlsym(l
 
 // Load returns the library for some source, and compiles it only if no process has. Name is for messages.
 func (c *Cache) Load(ctx context.Context, t *Toolchain, name, source string) (*Library, error) {
-	key := c.Key(append(t.arguments(), t.stamp, source)...)
+	compiled := source
+	if translate := t.Recipe().Translate; translate != nil {
+		compiled = translate(source)
+	}
+	key := c.Key(append(t.arguments(), t.stamp, compiled)...)
 	if library := c.loaded[key]; library != nil {
 		return library, nil
 	}
@@ -104,7 +108,7 @@ func (c *Cache) Load(ctx context.Context, t *Toolchain, name, source string) (*L
 	}
 	handle, err := purego.Dlopen(base+".so", purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
-		return nil, fmt.Errorf("the code for %s does not load; check CC and RIPPLE_CFLAGS, or use the go back end: %w", name, err)
+		return nil, fmt.Errorf("the code for %s does not load; %s: %w", name, t.Recipe().Remedy, err)
 	}
 	c.loaded[key] = &Library{key, handle}
 	return c.loaded[key], nil
@@ -112,7 +116,7 @@ func (c *Cache) Load(ctx context.Context, t *Toolchain, name, source string) (*L
 
 func (c *Cache) build(ctx context.Context, t *Toolchain, name, source, base string) error {
 	// The source stays, for whoever wants to repeat the command, and serves as the lock.
-	file, err := os.OpenFile(base+".c", os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(base+t.Recipe().Suffix, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -133,7 +137,8 @@ func (c *Cache) build(ctx context.Context, t *Toolchain, name, source, base stri
 	}
 	return writeSealed(base+".so", func(path string) error {
 		c.Compiles++
-		return t.compile(ctx, name, base+".c", path)
+		_, err := t.Compile(ctx, name, file.Name(), path)
+		return err
 	})
 }
 

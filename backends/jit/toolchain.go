@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"runtime"
@@ -23,6 +24,23 @@ type Toolchain struct {
 	Command []string // the compiler, or a wrapper and the compiler
 	Flags   []string // the user's
 	stamp   string   // changes when the compiler does
+	recipe  *Recipe  // nil for C with OpenMP
+}
+
+// Recipe says how a compiler makes a shared object.
+type Recipe struct {
+	Before, After []string // Ripple's flags, on either side of the user's
+	Libraries     []string // follow the files
+	Env           []string
+	Suffix        string // of a source file
+	Title, Remedy string // for messages
+	// Translate, if set, turns a source into what the compiler reads from its standard input.
+	Translate func(source string) string
+}
+
+// NewToolchain returns a compiler that has a recipe of its own.
+func NewToolchain(command, flags []string, recipe Recipe) *Toolchain {
+	return &Toolchain{Command: command, Flags: flags, stamp: stamp(command), recipe: &recipe}
 }
 
 // FindToolchain looks for the compiler that cc names, or for a usual one if cc is empty.
@@ -55,15 +73,26 @@ func stamp(command []string) string {
 	return text
 }
 
-// arguments returns the command line up to the file names. The user's flags
-// follow ours, so they win, except that a blow-up must stay detectable.
-func (t *Toolchain) arguments() []string {
+// Recipe returns the toolchain's recipe. In that for C the user's flags win, except that a blow-up must stay detectable.
+func (t *Toolchain) Recipe() Recipe {
+	if t.recipe != nil {
+		return *t.recipe
+	}
 	native := "-march=native"
 	if runtime.GOARCH != "amd64" {
 		native = "-mcpu=native"
 	}
-	ours := []string{"-O2", native, "-fopenmp", "-fPIC", "-shared", "-pipe", "-ffp-contract=off", "-fno-math-errno", "-Wno-psabi"}
-	return slices.Concat(t.Command, ours, t.Flags, []string{"-fno-finite-math-only"})
+	return Recipe{
+		Before: []string{"-O2", native, "-fopenmp", "-fPIC", "-shared", "-pipe", "-ffp-contract=off", "-fno-math-errno", "-Wno-psabi"},
+		After:  []string{"-fno-finite-math-only"}, Libraries: []string{"-lm"}, Suffix: ".c",
+		Title: "the C compiler", Remedy: "check CC and RIPPLE_CFLAGS, or use the go back end",
+	}
+}
+
+// arguments returns the command line up to the file names.
+func (t *Toolchain) arguments() []string {
+	recipe := t.Recipe()
+	return slices.Concat(t.Command, recipe.Before, t.Flags, recipe.After)
 }
 
 // CompileError is a compiler's failure.
@@ -72,6 +101,7 @@ type CompileError struct {
 	Command []string
 	Output  string
 	Err     error
+	recipe  Recipe
 }
 
 func (e *CompileError) Error() string {
@@ -86,28 +116,39 @@ func (e *CompileError) Error() string {
 	if len(output) > most {
 		output = strings.ToValidUTF8(output[:most], "") + "…"
 	}
-	return fmt.Sprintf("the C compiler failed on %s (%v); check CC and RIPPLE_CFLAGS, or use the go back end\n$ %s\n%s",
-		e.Name, e.Err, strings.Join(words, " "), output)
+	return fmt.Sprintf("%s failed on %s (%v); %s\n$ %s\n%s",
+		e.recipe.Title, e.Name, e.Err, e.recipe.Remedy, strings.Join(words, " "), output)
 }
 
 func (e *CompileError) Unwrap() error { return e.Err }
 
-func (t *Toolchain) compile(ctx context.Context, name, source, object string) error {
-	args := append(t.arguments(), source, "-o", object, "-lm")
+// Compile makes a shared object of a source file, and returns what the compiler printed. Name is for messages.
+func (t *Toolchain) Compile(ctx context.Context, name, source, object string) (string, error) {
+	recipe := t.Recipe()
+	var input io.Reader
+	if recipe.Translate != nil {
+		text, err := os.ReadFile(source)
+		if err != nil {
+			return "", err
+		}
+		source, input = "-", strings.NewReader(recipe.Translate(string(text)))
+	}
+	args := slices.Concat(t.arguments(), []string{source, "-o", object}, recipe.Libraries)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Env, cmd.Stdin = append(os.Environ(), recipe.Env...), input
 	// The driver has children of its own, which must stop with it.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second
 	output, err := cmd.CombinedOutput()
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return "", ctx.Err()
 	}
 	if err == nil {
 		_, err = os.Stat(object)
 	}
 	if err != nil {
-		return &CompileError{name, args, string(output), err}
+		return "", &CompileError{name, args, string(output), err, recipe}
 	}
-	return nil
+	return string(output), nil
 }

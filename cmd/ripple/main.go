@@ -48,7 +48,7 @@ func newRoot() *cobra.Command {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.CompletionOptions.HiddenDefaultCmd = true
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(newRun(), newInstall(), newKernel(), newWorker())
+	root.AddCommand(newRun(), newInstall(), newDoctor(), newKernel(), newWorker())
 	return root
 }
 

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ripple-hpc/ripple/backends/cluster"
+	"github.com/ripple-hpc/ripple/backends/device"
 	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/kernel/console"
 	"github.com/ripple-hpc/ripple/session"
@@ -22,7 +23,7 @@ import (
 // addRuntimeFlags gives a command the flags that runtimeConfig reads.
 func addRuntimeFlags(command *cobra.Command) {
 	flags := command.Flags()
-	flags.String("backend", "", "back end `NAME`: auto, go or openmp (default $RIPPLE_BACKEND, or auto)")
+	flags.String("backend", "", "back end `NAME`: auto, go, openmp, omptarget, cuda or hip (default $RIPPLE_BACKEND, or auto)")
 	flags.String("ranks", "", "use `N` ranks (default $RIPPLE_RANKS, or 1)")
 	flags.String("threads", "", "use `N` threads in each rank (default $RIPPLE_THREADS, or its share of the cores)")
 	flags.String("mpi", "", "start ranks with the MPI `NAME`: openmpi or mpich (default $RIPPLE_MPI, or that of mpiexec)")
@@ -91,6 +92,20 @@ func site(command *cobra.Command) (s cluster.Site, err error) {
 	return s, nil
 }
 
+func deviceSettings(command *cobra.Command) (s device.Settings, err error) {
+	kind, _ := setting(command, "device")
+	s = device.Settings{Kind: strings.ToLower(kind), Compilers: map[string][]string{}, Flags: map[string][]string{}}
+	for _, backend := range device.Backends() {
+		if s.Compilers[backend], err = commandLine(setting(command, backend+"_cc")); err != nil {
+			return s, err
+		}
+		if s.Flags[backend], err = words(setting(command, backend+"_flags")); err != nil {
+			return s, err
+		}
+	}
+	return s, nil
+}
+
 // runtimeConfig reads how the DSL is to compute. Its paths are absolute, since a cell may change the directory.
 func runtimeConfig(command *cobra.Command) (c dsl.Config, err error) {
 	backend, _ := setting(command, "backend")
@@ -113,6 +128,9 @@ func runtimeConfig(command *cobra.Command) (c dsl.Config, err error) {
 		return c, err
 	}
 	if c.Site, err = site(command); err != nil {
+		return c, err
+	}
+	if c.Device, err = deviceSettings(command); err != nil {
 		return c, err
 	}
 	self, err := os.Executable()
