@@ -171,7 +171,7 @@ func TestBoundaryConditionsAreOfSecondOrder(t *testing.T) {
 		{dims: 2}, {dims: 2, stagger: []int{0, 1}},
 	} {
 		for _, c.order = range [][]int{{2, 4, 8, 16}, {4}}[c.dims-1] {
-			for _, c.k = range []string{"none", "formula"} {
+			for _, c.k = range []string{"none", "formula", "field", "staggered field"} {
 				for _, faces := range [][2]string{{"Dirichlet", "Neumann"}, {"Neumann", "Dirichlet"}} {
 					c.low, c.high = faces[0], faces[1]
 					cells := 32 / c.dims
@@ -202,7 +202,7 @@ func TestWaveWithDrivenFacesIsOfSecondOrder(t *testing.T) {
 func TestInsulatedDiffusionConserves(t *testing.T) {
 	rt := onGo(t)
 	for order := 2; order <= 8; order += 2 {
-		for _, stagger := range [][]FieldOption{nil} {
+		for _, stagger := range [][]FieldOption{nil, {Staggered()}} {
 			g := rt.NewGrid(Shape(21), Order(order))
 			k := g.Field("k").Set(Add(1, Noise(1)))
 			u := g.TimeField("u", stagger...).Neumann(0.5, XMin).Neumann(0, XMax).Set(Noise(2))

@@ -12,12 +12,15 @@ type Statement interface {
 	String() string
 	// statement returns what is to be lowered, and its grid.
 	statement() (lower.Statement, *Grid)
+	// itself sees through a user's type that embeds a statement.
+	itself() Statement
 }
 
 // Equation says that two expressions are equal.
 type Equation struct {
 	lhs, rhs      *sym.Node
-	target, value *sym.Node // what For found
+	target, value *sym.Node // what For found; with no value, it takes a linear solve
+	options       ir.SolveOptions
 	region        Region
 }
 
@@ -45,10 +48,10 @@ func (eq Equation) check() {
 }
 
 // For solves the equation for a field or a time level. It must be linear in
-// that, and hold it only at the node itself.
-func (eq Equation) For(target Expr) Equation {
+// that. If it couples neighbours, each step makes a linear solve with the options, as [Solve] does.
+func (eq Equation) For(target Expr, options ...SolveOption) Equation {
 	eq.check()
-	eq.target = targetOf("For", target)
+	eq.target, eq.options = targetOf("For", target), solveOptions(options)
 	eq.value = sym.Solve(eq.lhs, eq.rhs, eq.target)
 	return eq
 }
@@ -66,9 +69,14 @@ func (eq Equation) On(region Region) Equation {
 	return eq
 }
 
+func (eq Equation) itself() Statement { return eq }
+
 func (eq Equation) statement() (lower.Statement, *Grid) {
 	eq.check()
 	s := lower.Statement{Kind: lower.Assign, Target: eq.target, Value: eq.value}
+	if s.Target != nil && s.Value == nil {
+		s.Kind, s.Value, s.Options = lower.Solve, sym.Apply(ir.Sub, eq.lhs, eq.rhs), eq.options
+	}
 	if s.Target == nil {
 		if eq.lhs.Kind != sym.Value {
 			fail("the left side of %s = ... is not a field; say what to solve for, as in Eq(...).For(u.Next())", eq.lhs.Brief())

@@ -24,7 +24,8 @@ type fieldState struct {
 	times   [2]float64 // of the current and previous level
 	moving  bool       // the two levels may differ
 	dt      float64    // how far apart they are, or 0 if that is for the next run to say
-	edition int        // counts changes to the conditions
+	solver  *keptSolver
+	edition int // counts changes to the conditions
 }
 
 func (s *fieldState) String() string { return s.sym.Name }
@@ -148,10 +149,14 @@ func (f *Field) Data() []float64 {
 			fail("a copy of the field %q does not fit: %v; read it with At, or reduce it", f.Name(), err)
 		}
 	}
-	data := make([]float64, 0, g.Size())
+	return g.rt.readAll(buffer)
+}
+
+func (rt *Runtime) readAll(buffer *handle) []float64 {
+	data := make([]float64, 0, buffer.grid.Size())
 	for len(data) < cap(data) {
-		g.rt.checkInterrupt()
-		data = append(data, g.rt.call(buffer.read(len(data), transferNodes)).Values...)
+		rt.checkInterrupt()
+		data = append(data, rt.call(buffer.read(len(data), transferNodes)).Values...)
 	}
 	return data
 }

@@ -35,6 +35,8 @@ func Snapshots(e Operand, every int) *Frames {
 	return &Frames{grid: gridOf(value.Grid), value: value, every: every}
 }
 
+func (f *Frames) itself() Statement { return f }
+
 func (f *Frames) statement() (lower.Statement, *Grid) {
 	return lower.Statement{Kind: lower.Snapshot, Value: f.value, Box: f.grid.sym.Box()}, f.grid
 }
@@ -90,6 +92,12 @@ func (f *Frames) extend(times []float64) ([]engine.ID, reel) {
 		r.steps++
 	}
 	return ids, r
+}
+
+// keep takes the reel that extend made, as far as some steps of it have run.
+func (f *Frames) keep(r reel, steps int) {
+	count := len(f.reel.fields) + f.due(steps)
+	f.reel = reel{f.reel.steps + steps, r.fields[:count], r.times[:count]}
 }
 
 // Reversed returns the frames as an expression that runs from the last recorded

@@ -199,7 +199,7 @@ func (s *scenario) leaf() twin {
 		return s.derivative(twin{Sin(inner.expr), func(p index) float64 { return math.Sin(inner.value(p)) }}, f)
 	case 6:
 		k, kLevel := s.anyLevel()
-		return twin{Div(Mul(k.level(kLevel), Grad(plain.expr))), f.diffusion(k.at(kLevel), level)}
+		return twin{Div(Mul(k.level(kLevel), Grad(plain.expr))), f.diffusion(k.modelField, k.at(kLevel), level)}
 	}
 	return plain
 }

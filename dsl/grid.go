@@ -82,9 +82,7 @@ func (a Accuracy) applyToGrid(s *gridSpec) { s.order = a.order }
 //
 // In a compiled program the grid gets a runtime of its own. [Runtime.NewGrid] gives control over that.
 func NewGrid(options ...GridOption) *Grid {
-	rt, err := NewRuntime(Config{})
-	check(err)
-	g := rt.NewGrid(options...)
+	g := ownRuntime().NewGrid(options...)
 	// Only a collection ends the runtimes of grids that are done with, and it cannot see their memory.
 	if g.bytes() > 1<<20 {
 		runtime.GC()
@@ -255,9 +253,7 @@ func (g *Grid) index(what string, values []int, rest int) ir.Vec {
 }
 
 // flat counts a node with the last axis fastest.
-func (g *Grid) flat(node ir.Vec) int {
-	return (node[0]*g.sym.Shape[1]+node[1])*g.sym.Shape[2] + node[2]
-}
+func (g *Grid) flat(node ir.Vec) int { return g.sym.Box().Place(node) }
 
 func (g *Grid) bytes() int { return g.Size() * g.sym.ElementBytes() }
 

@@ -18,10 +18,12 @@ import (
 // streamNodes is how many values cross at once to or from ranks that cannot open a file themselves.
 const streamNodes = 1 << 19
 
-// Load sets all values from a file: NumPy's .npy, SEG-Y (.sgy or .segy), or a raw .bin in the grid's precision,
+// Load sets all values from a file: NumPy's .npy, SEG-Y (.sgy or .segy), a vector in Matrix Market form (.mtx), or a raw .bin in the grid's precision,
 // little-endian and with the last axis fastest. It treats time levels as SetAt does. If it fails, the field is as it was.
 func (f *Field) Load(path string) *Field {
-	// A format that is no plain array goes here, by its extension.
+	if formats.IsMatrixMarket(path) {
+		return f.loadVector(path)
+	}
 	in := openArray(path)
 	defer in.file.Close()
 	f.load(in)

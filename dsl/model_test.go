@@ -187,7 +187,7 @@ func (g *modelGrid) difference(v value, home *modelField, axis int, s sym.Stenci
 }
 
 // diffusion is Div(k*Grad(u)).
-func (f *modelField) diffusion(k value, level int) value {
+func (f *modelField) diffusion(coefficient *modelField, k value, level int) value {
 	s := sym.Stencil{Degree: 1, Order: f.order}
 	var terms []value
 	for a := range f.dims {
@@ -197,9 +197,14 @@ func (f *modelField) diffusion(k value, level int) value {
 			for side := range 2 {
 				q, outward := p, 2*side-1
 				q[a] = 2 * side * (f.shape[a] - 1)
-				if c := f.condition(a, side); c != nil && c.neumann && f.stagger[a] == 0 && p[a]&1 == 1 && (p[a]-q[a])*outward > 0 {
+				switch c := f.condition(a, side); {
+				case c == nil || (p[a]-q[a])*outward <= 0:
+				case c.neumann:
 					p[a] = 2*q[a] - p[a]
 					return 2*k(q)*float64(outward)*c.given(q, f.timeOf(level)) - flux(p)
+				case coefficient.stagger[a] == p[a]&1 && coefficient.condition(a, side) == nil:
+					p[a] = 2*q[a] - p[a]
+					return flux(p)
 				}
 			}
 			return k(p) * gradient(p)

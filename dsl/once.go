@@ -9,12 +9,17 @@ import (
 
 // once runs statements with no clock, and returns the value of a reduction among
 // them. It calls done, if there is one, when they have run. The caller has entered.
-func (g *Grid) once(name string, done func(), statements ...lower.Statement) (value float64) {
+func (g *Grid) once(name string, done func(), statements ...lower.Statement) float64 {
 	lowered := lower.Once(name, g.sym, statements...)
-	run := &engine.Run{Space: g.space, Program: lowered.Program, Times: []float64{0}}
 	scratch := make([]*handle, len(lowered.Bindings))
 	defer g.rt.release(scratch...)
+	return g.run(lowered, scratch, done)
+}
+
+func (g *Grid) run(lowered *lower.Result, scratch []*handle, done func()) (value float64) {
+	run := &engine.Run{Space: g.space, Program: lowered.Program, Times: []float64{0}}
 	run.Slots, run.Scalars = g.bind(lowered, scratch, false), scalarValues(lowered.Scalars, 0, 0)
+	run.Matrices = g.rt.matrices(lowered)
 	check(g.rt.exchange(&engine.Request{Run: run}, func(reply *engine.Reply) {
 		value = reply.Ran.Value
 		if done != nil {

@@ -61,11 +61,13 @@ func NewOperator(statements ...Statement) *Operator {
 		if s == nil || isPointer && reflect.ValueOf(s).IsNil() {
 			fail("statement %d of the operator is nil; give the variable a value, or leave it out", i+1)
 		}
+		s = s.itself()
+		op.statements[i] = s
 		part, g := s.statement()
 		switch {
 		case op.grid != nil && g != op.grid:
 			fail("%s and %s are on different grids; make one operator for each grid", op.parts[0].Subject().Brief(), part.Subject().Brief())
-		case isPointer && slices.Index(statements, s) < i:
+		case isPointer && slices.Index(op.statements, s) < i:
 			fail("the %v is in the operator twice; make a second one for a second record", s)
 		case part.Value.Uses(sym.UsesSeries) && part.Kind != lower.Inject && part.Kind != lower.Record:
 			fail("the statement for %s uses a series, which has values only at points; put it in points.Inject", part.Subject().Brief())

@@ -117,6 +117,8 @@ func (p *Points) Inject(target Expr, e Operand) Statement {
 	return injection{p, p.operand(formula{targetOf("Inject", target)}), p.operand(e)}
 }
 
+func (i injection) itself() Statement { return i }
+
 func (i injection) statement() (lower.Statement, *Grid) {
 	return lower.Statement{Kind: lower.Inject, Target: i.target, Value: i.value, Points: i.points.cells}, i.points.grid
 }

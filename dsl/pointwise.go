@@ -6,6 +6,9 @@ import (
 )
 
 func apply(op ir.Op, operands ...Operand) Expr {
+	if e := applyToMatrices(op, operands); e != nil {
+		return e
+	}
 	args := make([]*sym.Node, len(operands))
 	for i, operand := range operands {
 		args[i] = nodeOf(operand)

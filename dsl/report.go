@@ -18,10 +18,11 @@ type Report struct {
 	GFlops  float64 // billions of operations in a second, after common ones are shared
 	// GBs is the gigabytes a second that the run would move if each kernel read and
 	// wrote its fields in memory once a step. Keeping them in cache can take it past the bandwidth.
-	GBs      float64
-	Kernels  []KernelTime // the slowest first
-	Ranks    []RankTime
-	Schedule string
+	GBs        float64
+	Iterations int          // of the linear solves in all steps
+	Kernels    []KernelTime // the slowest first
+	Ranks      []RankTime
+	Schedule   string
 
 	grid *Grid
 }
@@ -62,6 +63,7 @@ func (r *Report) finish(op *Operator, seconds float64) {
 
 // add takes in one batch.
 func (r *Report) add(ran *engine.Ran) {
+	r.Iterations += ran.Iterations
 	for k, seconds := range ran.Seconds {
 		if i := slices.IndexFunc(r.Kernels, func(known KernelTime) bool { return known.Name == ran.Kernels[k] }); i >= 0 {
 			r.Kernels[i].Seconds += seconds
@@ -101,6 +103,9 @@ func (r Report) String() string {
 			100*r.GBs/roof.GBs, roof.GBs, 100*r.GFlops/roof.GFlops, roof.GFlops)
 	}
 	fmt.Fprintf(&b, "\nschedule: %s", r.Schedule)
+	if r.Iterations > 0 {
+		fmt.Fprintf(&b, ", with %.3g iterations a step", float64(r.Iterations)/float64(r.Steps))
+	}
 	for _, k := range r.Kernels {
 		fmt.Fprintf(&b, "\n%9.3g s %3.0f%%  %s", k.Seconds, 100*k.Seconds/r.Seconds, k.Name)
 	}

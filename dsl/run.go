@@ -22,12 +22,14 @@ const (
 	maxSteps       = 1 << 48
 )
 
-// Progress says how far a run has come.
+// Progress says how far a run or a solve has come.
 type Progress struct {
-	Step, Steps int
-	Time        float64 // the operator's clock
-	Elapsed     time.Duration
-	Done        bool // the run is over, for whatever reason
+	Name          string
+	Step, Steps   int     // for a solve, its iterations so far, and 0
+	Residual, Tol float64 // of a solve
+	Time          float64 // the operator's clock
+	Elapsed       time.Duration
+	Done          bool // the run is over, for whatever reason
 }
 
 // RunOption is an option of [Operator.Run].
@@ -45,6 +47,7 @@ type run struct {
 	compiling float64 // seconds
 	report    Report
 	fault     *ir.Fault
+	failed    *engine.Solution
 }
 
 // Run takes some steps of dt, from where the operator stands: two runs of 3
@@ -58,13 +61,15 @@ func (op *Operator) Run(steps int, dt float64, options ...RunOption) Report {
 	watch := func(done bool) {
 		for _, option := range options {
 			if option.watch != nil {
-				option.watch(Progress{r.report.Steps, steps, op.Time(), time.Since(started), done})
+				option.watch(r.progress(started, done))
 			}
 		}
 	}
-	for r.report.Steps < steps && r.fault == nil && rt.context().Err() == nil {
+	defer func() { rt.progress(r.progress(started, true)) }()
+	for r.report.Steps < steps && r.fault == nil && r.failed == nil && rt.context().Err() == nil {
 		if r.report.Steps > 0 {
 			watch(false)
+			rt.progress(r.progress(started, false))
 		}
 		err := r.batch()
 		if err != nil && errors.Is(err, rt.context().Err()) {
@@ -74,6 +79,9 @@ func (op *Operator) Run(steps int, dt float64, options ...RunOption) Report {
 	}
 	r.report.finish(op, time.Since(started).Seconds()-r.compiling)
 	watch(true)
+	if r.failed != nil {
+		rt.failSolve(fmt.Sprintf("%s in step %d", op.lowered.Solved[r.failed.Call].Brief(), r.step), r.failed)
+	}
 	if r.fault != nil {
 		r.failBlownUp()
 	}
@@ -81,6 +89,19 @@ func (op *Operator) Run(steps int, dt float64, options ...RunOption) Report {
 		panic(interrupted(rt.context(), fmt.Sprintf("interrupted after %d of %d steps of %s; Run goes on from there", r.report.Steps, steps, op.name)))
 	}
 	return r.report
+}
+
+func (r *run) progress(started time.Time, done bool) Progress {
+	// An interrupted batch may end, and be counted, in another goroutine's call.
+	r.grid.rt.mu.Lock()
+	defer r.grid.rt.mu.Unlock()
+	return Progress{Name: r.name, Step: r.report.Steps, Steps: r.steps, Time: r.at(r.step), Elapsed: time.Since(started), Done: done}
+}
+
+func (rt *Runtime) progress(p Progress) {
+	if rt.config.Progress != nil {
+		rt.config.Progress(p)
+	}
 }
 
 // start refuses a run that cannot end well, before anything changes, and has the code compiled.
@@ -116,6 +137,9 @@ func (r *run) checkStep() {
 		fail("%s cannot run with dt = %v; it must be finite and above 0", r.name, r.dt)
 	}
 	for _, f := range r.spaced {
+		if scale := math.Pow(r.dt, float64(f.TimeOrder)); r.grid.sym.Single && r.usesStep && (scale < 1e-37 || scale > 1e37) {
+			fail("dt = %v is beyond what Float32 can compute with for %q; use units in which dt is nearer 1, or leave out Float32", r.dt, f.Name)
+		}
 		if s := stateOf(f); s.dt != 0 && math.Abs(r.dt-s.dt) > 1e-12*s.dt {
 			fail("dt cannot change from %v to %v while %q is in motion, because its two levels lie the old dt apart; "+
 				"keep dt, or start again with Set or op.Reset()", s.dt, r.dt, f.Name)
@@ -181,7 +205,7 @@ func (r *run) batchSize() int {
 	}
 	seconds := r.stepSeconds
 	if seconds == 0 {
-		seconds = float64(r.counts.work)/guessedRate + 1e-6
+		seconds = float64(r.counts.work)/guessedRate + 1e-6 + batchSeconds*float64(len(p.Calls))
 	}
 	size := max(1, min(int(batchSeconds/seconds), batchWords/words))
 	return min(ir.RoundUp(size, r.stride), r.steps-r.report.Steps)
@@ -198,13 +222,13 @@ func (r *run) batch() error {
 	}
 	epoch := g.rt.epoch
 	slots := g.bind(r.lowered, r.scratch, true)
-	reels := r.bindRecords(slots, times)
+	reels, matrices := r.bindRecords(slots, times), g.rt.matrices(r.lowered)
 	if g.rt.epoch != epoch {
 		return g.rt.workerLost(g.rt.lost)
 	}
 	request, accepted := r.request()
 	request.First, request.Slots, request.Times = r.report.Steps == 0, slots, times
-	request.Scalars = scalarValues(r.lowered.Scalars, times[0], r.dt)
+	request.Scalars, request.Matrices = scalarValues(r.lowered.Scalars, times[0], r.dt), matrices
 	lowered := r.lowered
 	return g.rt.exchange(&engine.Request{Run: request}, func(reply *engine.Reply) {
 		accepted()
@@ -214,12 +238,12 @@ func (r *run) batch() error {
 			}
 			switch record := r.statements[b.Statement].(type) {
 			case *Traces:
-				record.add(b.Sites, reply.Ran.Tables[i].Values, times)
+				record.add(b.Sites, reply.Ran.Tables[i].Values, times[:reply.Ran.Steps])
 			case *Frames:
-				record.reel = reels[i]
+				record.keep(reels[i], reply.Ran.Steps)
 			}
 		}
-		r.advance(c, len(times), reply.Ran)
+		r.advance(c, reply.Ran.Steps, reply.Ran)
 	})
 }
 
@@ -248,6 +272,9 @@ func (r *run) bindRecords(slots []engine.Bound, times []float64) map[int]reel {
 func (r *run) advance(c clock, steps int, ran *engine.Ran) {
 	if r.fault = ran.Fault; r.fault != nil {
 		r.fault.Step += c.step
+	}
+	if ran.Solution != nil && ran.Solution.Failed {
+		r.failed = ran.Solution
 	}
 	c.step += steps
 	r.clock = c

@@ -14,6 +14,7 @@ import (
 	"github.com/ripple-hpc/ripple/backends/cluster"
 	"github.com/ripple-hpc/ripple/backends/device"
 	"github.com/ripple-hpc/ripple/backends/engine"
+	"github.com/ripple-hpc/ripple/backends/ir"
 	"github.com/ripple-hpc/ripple/backends/schedule"
 )
 
@@ -41,6 +42,10 @@ type Config struct {
 	// Print is given what a hand-written kernel prints in a worker.
 	Print func(string)
 	Log   *slog.Logger
+	// Progress is called between the batches of every run and solve, and once at the end. It must not use the runtime.
+	Progress func(Progress)
+	// Failed is given the history of a solve, just before that fails.
+	Failed func(Solution)
 	// Start, if set, starts the ranks in place of a launcher.
 	Start func(ctx context.Context, ranks int) ([]cluster.Link, error)
 	// Tiling replaces the tuned schedule, for tests and experiments.
@@ -59,6 +64,7 @@ type Runtime struct {
 	lost    error               // why the last worker went
 	told    bool
 	closed  bool
+	lines   map[ir.Grid]*Grid // those of matrices
 	store
 }
 
@@ -69,7 +75,7 @@ func NewRuntime(config Config) (*Runtime, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	rt := &Runtime{config: config, store: newStore()}
+	rt := &Runtime{config: config, store: newStore(), lines: map[ir.Grid]*Grid{}}
 	rt.SetContext(context.Background())
 	return rt, nil
 }

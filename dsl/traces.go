@@ -22,6 +22,8 @@ type Traces struct {
 // Record returns a statement that appends e's value at each point in each step.
 func (p *Points) Record(e Operand) *Traces { return &Traces{points: p, value: p.operand(e)} }
 
+func (t *Traces) itself() Statement { return t }
+
 func (t *Traces) statement() (lower.Statement, *Grid) {
 	return lower.Statement{Kind: lower.Record, Value: t.value, Points: t.points.cells}, t.points.grid
 }

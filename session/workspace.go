@@ -43,7 +43,10 @@ func (w *workspace) bindings(board *switchboard) map[string]map[string]reflect.V
 	of := reflect.ValueOf
 	show := of(w.studio.Display)
 	return map[string]map[string]reflect.Value{
-		reflect.TypeFor[dsl.Runtime]().PkgPath(): {"NewGrid": of(w.runtime.NewGrid), "NewKernel": of(w.runtime.NewKernel), "ReadField": of(w.runtime.ReadField)},
+		reflect.TypeFor[dsl.Runtime]().PkgPath(): {
+			"NewGrid": of(w.runtime.NewGrid), "NewKernel": of(w.runtime.NewKernel), "ReadField": of(w.runtime.ReadField),
+			"NewMatrix": of(w.runtime.NewMatrix), "ReadMatrix": of(w.runtime.ReadMatrix),
+		},
 		reflect.TypeFor[viz.Studio]().PkgPath(): {
 			"Plot": of(w.studio.Plot), "Live": of(w.studio.Live), "Animate": of(w.studio.Animate), "Display": show,
 		},

@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"github.com/ripple-hpc/ripple/backends/engine"
+	"github.com/ripple-hpc/ripple/backends/solve"
 )
 
 // Link carries one request at a time: each Send is followed by a Receive that succeeds.
@@ -40,7 +41,7 @@ func Local(comm engine.Comm) Link {
 	go func() {
 		// OpenMP's team belongs to this thread, and ends with it.
 		runtime.LockOSThread()
-		e := engine.New(comm)
+		e := solve.New(comm)
 		defer e.Close()
 		for c := range l.requests {
 			l.replies <- e.Handle(c.ctx, c.request)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ripple-hpc/ripple/backends/cluster/shim"
 	"github.com/ripple-hpc/ripple/backends/engine"
+	"github.com/ripple-hpc/ripple/backends/solve"
 )
 
 // streams are a worker's end of a wire.
@@ -91,7 +92,7 @@ func (s *streams) answer(current *cancellation, guest Guest) error {
 	if s.world != nil {
 		ranks = &comm{World: s.world}
 	}
-	e := engine.New(ranks)
+	e := solve.New(ranks)
 	decoder, encoder := gob.NewDecoder(s.requests), gob.NewEncoder(s.replies)
 	for {
 		var request engine.Request
@@ -102,7 +103,7 @@ func (s *streams) answer(current *cancellation, guest Guest) error {
 		}
 		reply := e.Handle(current.next(), &request)
 		if request.Guest != nil && guest != nil {
-			answer, err := guest(e, s.world, request.Guest)
+			answer, err := guest(e.Engine, s.world, request.Guest)
 			if err != nil {
 				return err
 			}

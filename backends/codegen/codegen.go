@@ -92,7 +92,7 @@ func (g *generator) entries(steps []ir.Step, repeated bool) []Entry {
 			e.Any = g.index(function{step.Kernel, thinBox})
 		default:
 			e.Any = g.index(function{step.Kernel, anyBox})
-			if repeated && len(k.Code) > 2 && core.Len(ir.Last) >= 2*g.layout.Line() && 8*core.Size() > g.layout.Box().Size() {
+			if repeated && !k.Reduces() && len(k.Code) > 2 && core.Len(ir.Last) >= 2*g.layout.Line() && 8*core.Size() > g.layout.Box().Size() {
 				e.Core = g.index(function{step.Kernel, coreBox})
 			}
 		}

@@ -42,7 +42,7 @@ func (e *Engine) spaceFor(s Space) *space {
 	if known := e.spaces[s.ID]; known != nil {
 		return known
 	}
-	d := domain.New(s.Grid, e.comm.Size())
+	d := s.Domain(e.comm.Size())
 	return &space{s.ID, d, d.Layout(e.comm.Rank(), s.Halo), map[ID]*buffer{}}
 }
 

@@ -46,7 +46,9 @@ type Engine struct {
 	bytes    int
 	checked  int // bytes that are known to fit
 
-	mailbag                      []byte // room for the messages of one exchange
+	products                     map[bool]openmp.Product // by whether they are for float32
+	multiplied                   int                     // rows
+	mailbag                      []byte                  // room for the messages of one exchange
 	stamps, exchanges, relayouts int
 	uploads, downloads           Copies
 }
@@ -181,7 +183,7 @@ func (e *Engine) configure(ctx context.Context, c Config) error {
 }
 
 func (e *Engine) use(backend *openmp.Backend) {
-	e.compiled = backend
+	e.compiled, e.products = backend, nil
 	for _, p := range e.programs {
 		p.dropCode()
 		p.depth = 0

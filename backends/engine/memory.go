@@ -38,7 +38,7 @@ func callLibc(name string, args ...uintptr) unsafe.Pointer {
 // newBlock takes a serial number, by which it staggers large blocks: the same
 // node of different fields must not fall in the same cache set.
 func newBlock(bytes, serial int) (block, error) {
-	align, stagger := 64, 0
+	align, stagger, serial := 64, 0, max(serial, -serial)
 	if bytes >= 16*page {
 		align, stagger = page, serial%13*(5*64)
 	}

@@ -9,11 +9,19 @@ import (
 	"github.com/ripple-hpc/ripple/backends/ir"
 )
 
-// Split returns each rank's form of a request. All get the same, but for the values of a write.
+// Split returns each rank's form of a request. All get the same, but for the values of a write or a matrix.
 func Split(r *Request, ranks int) []*Request {
 	requests := slices.Repeat([]*Request{r}, ranks)
 	if r.Transfer != nil && r.Transfer.Values != nil {
 		return splitTransfer(requests)
+	}
+	if r.Rows != nil {
+		d, all := domain.New(r.Rows.Grid, ranks), r.Rows.CSR()
+		for rank := range requests {
+			within := func(row int) int { return min(max(row-r.Rows.First, 0), all.Rows()) }
+			own, first, end := *r, within(d.Share(rank).Lo[ir.Last]), within(d.Share(rank).Hi[ir.Last])
+			own.Rows, requests[rank] = NewRows(r.Rows.ID, d.Grid, r.Rows.First+first, all.Slice(first, end)), &own
+		}
 	}
 	if r.Write == nil {
 		return requests
@@ -31,7 +39,7 @@ func Split(r *Request, ranks int) []*Request {
 
 // Merge returns the reply that one rank would have given, from those of all ranks in order.
 func Merge(r *Request, replies []*Reply) *Reply {
-	merged := &Reply{Text: replies[0].Text, Values: replies[0].Values}
+	merged := &Reply{Text: replies[0].Text, Values: replies[0].Values, Progress: replies[0].Progress}
 	for rank, reply := range replies {
 		merged.Notice, merged.Guests = cmp.Or(merged.Notice, reply.Notice), append(merged.Guests, reply.Guests...)
 		merged.Fatal = merged.Fatal || reply.Fatal
@@ -50,8 +58,8 @@ func Merge(r *Request, replies []*Reply) *Reply {
 		merged.Values = mergeTransfer(r.Transfer, replies)
 	case r.Sample != nil:
 		merged.Raster = mergeRasters(replies)
-	case r.Run != nil:
-		merged.Ran = mergeRuns(replies, len(r.Run.Times))
+	case replies[0].Ran != nil:
+		merged.Ran = mergeRuns(replies)
 	case r.Call != nil:
 		merged.Called = mergeCalls(replies)
 	case r.Info:
@@ -78,7 +86,7 @@ func mergeRasters(replies []*Reply) *Raster {
 		all.noteExtremes(part)
 		for n := 0; n < len(part.Values); n += part.Cells.Len(ir.Last) {
 			cell := part.Cells.Node(n)
-			row := all.Values[(cell[0]*all.Shape[1]+cell[1])*all.Shape[2]+cell[2]:]
+			row := all.Values[all.Cells.Place(cell):]
 			for k, x := range part.Values[n:][:part.Cells.Len(ir.Last)] {
 				row[k] += x
 			}
@@ -87,9 +95,10 @@ func mergeRasters(replies []*Reply) *Raster {
 	return &all
 }
 
-func mergeRuns(replies []*Reply, steps int) *Ran {
+func mergeRuns(replies []*Reply) *Ran {
 	first := replies[0].Ran
-	all := &Ran{Kernels: first.Kernels, Stride: first.Stride, Schedule: first.Schedule, Tables: make([]Table, len(first.Tables))}
+	all := *first
+	all.Outcome, all.Ranks, all.Tables = ir.Outcome{}, nil, make([]Table, len(first.Tables))
 	for _, reply := range replies {
 		ran := reply.Ran
 		all.Add(ran.Outcome, 0)
@@ -97,7 +106,7 @@ func mergeRuns(replies []*Reply, steps int) *Ran {
 		for slot, part := range ran.Tables {
 			table := &all.Tables[slot]
 			if table.Values == nil {
-				table.Values = make(Floats, steps*part.Width)
+				table.Values = make(Floats, all.Steps*part.Width)
 			}
 			for n, x := range part.Values {
 				table.Values[n/len(part.Columns)*part.Width+part.Columns[n%len(part.Columns)]] = x
@@ -107,7 +116,7 @@ func mergeRuns(replies []*Reply, steps int) *Ran {
 	for i := range all.Seconds {
 		all.Seconds[i] /= float64(len(replies))
 	}
-	return all
+	return &all
 }
 
 func mergeInfo(replies []*Reply) *Info {

@@ -35,6 +35,8 @@ type program struct {
 	code     code
 	queued   *queued // the code again, if it is for a device
 
+	stepwise, interpret bool
+
 	depth  int            // that the ranks agreed on, or 0 if the code may choose
 	rounds map[int]*round // by their steps, and 0 for the set-up
 
@@ -59,7 +61,8 @@ func (e *Engine) program(r *Run, s *space) (*program, error) {
 	if err := r.Program.Verify(); err != nil {
 		return nil, fmt.Errorf("internal error in %s: %w", r.Program.Name, err)
 	}
-	p := &program{whole: r.Program, local: localise(r.Program, s.domain), repeated: r.ID != 0, rounds: map[int]*round{}}
+	p := &program{whole: r.Program, local: localise(r.Program, s.domain), repeated: r.ID != 0, stepwise: r.Stepwise, interpret: r.Interpret,
+		rounds: map[int]*round{}}
 	p.survey(s.domain.Territory(e.comm.Rank()))
 	if p.repeated {
 		e.programs[r.ID] = p
@@ -167,15 +170,15 @@ func (b *batch) ready(ctx context.Context) (depth int, err error) {
 }
 
 func (e *Engine) agreeOnDepth(p *program, s *space) error {
+	if p.stepwise || !p.repeated {
+		p.depth = 1
+	}
 	if e.comm.Size() == 1 || p.depth > 0 {
 		return nil
 	}
 	// The greatest of the negatives is the least depth.
 	wish := []int{-1}
 	switch {
-	case !p.repeated:
-		p.depth = 1
-		return nil
 	case s.layout.Share.Empty():
 		wish[0] = -ir.Far
 	case e.config.Tiling != nil:

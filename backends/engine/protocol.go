@@ -1,11 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/ripple-hpc/ripple/backends/device"
+	"github.com/ripple-hpc/ripple/backends/domain"
 	"github.com/ripple-hpc/ripple/backends/ir"
 	"github.com/ripple-hpc/ripple/backends/schedule"
+	"github.com/ripple-hpc/ripple/backends/sparse"
 )
 
 // ID names a grid, a buffer or a program. The caller chooses it, and 0 means none.
@@ -28,6 +31,8 @@ type Request struct {
 	Note      *Note
 	Call      *Call
 	CopyRate  int // bytes to copy within the device, for its bytes a second
+	Rows      *Rows
+	Resume    Resume
 	Info      bool
 	Guest     []byte // not for the engine, but for what else its worker holds
 }
@@ -44,6 +49,8 @@ type Reply struct {
 	Called *Called
 	Info   *Info
 	Guests [][]byte // the answer of each rank's
+	// Progress comes from a solve that has stopped to report. It waits for a Resume.
+	Progress *Solution
 }
 
 // A Loan lets a guest read and write a field.
@@ -54,6 +61,50 @@ type Loan struct {
 	Read    ID
 	Write   []ID
 	Refusal string // why Read or Write is empty
+}
+
+// Resume answers a report of progress.
+type Resume int
+
+// The answers. Any other request means Stop too.
+const (
+	GoOn Resume = iota + 1
+	Stop
+)
+
+// Solution is what a linear solve did. Residuals are relative to the right side.
+type Solution struct {
+	Call       int // in the program
+	Failed     bool
+	Reason     string
+	Method     string
+	Iterations int
+	Residual   float64
+	Tol        float64
+	History    Floats
+	Seconds    float64
+}
+
+// Rows is the next rows of a square matrix. A rank gets those that it owns.
+type Rows struct {
+	ID      ID
+	Grid    ir.Grid // of its vectors
+	First   int
+	Starts  Raw[int]
+	Columns Raw[int32]
+	Values  Floats
+}
+
+// NewRows returns the request for some rows that start at row first.
+func NewRows(id ID, g ir.Grid, first int, m *sparse.CSR) *Rows {
+	own := sparse.New(m.Cols, 0)
+	own.Append(m)
+	return &Rows{id, g, first, own.Starts, own.Columns, own.Values}
+}
+
+// CSR returns the rows.
+func (r *Rows) CSR() *sparse.CSR {
+	return &sparse.CSR{Cols: r.Grid.Box().Size(), Starts: r.Starts, Columns: r.Columns, Values: r.Values}
 }
 
 // Config says how programs are run.
@@ -73,6 +124,13 @@ type Space struct {
 	ID   ID
 	Grid ir.Grid
 	Halo ir.Vec
+	// Ranks, if set, is the most ranks that share it.
+	Ranks int
+}
+
+// Domain returns how the grid is shared among some ranks.
+func (s Space) Domain(ranks int) domain.Domain {
+	return domain.New(s.Grid, min(ranks, cmp.Or(s.Ranks, ranks)))
 }
 
 // Allocate makes buffers of zeros, all or none. It fails unless Later more would fit too.
@@ -130,6 +188,11 @@ type Run struct {
 	Slots   []Bound
 	Scalars Floats
 	Times   Floats
+
+	Matrices []ID // for the program's calls
+	Reports  bool // a solve stops now and then with its Progress
+	// These go with Program. A stepwise one is always run a step at a time, and one to interpret is too small to compile.
+	Stepwise, Interpret bool
 }
 
 // Bound is what goes in a slot.
@@ -142,8 +205,11 @@ type Bound struct {
 // Ran is what a run did.
 type Ran struct {
 	ir.Outcome
-	Kernels        []string // their names
-	Tables         []Table  // by slot
+	Steps          int       // fewer than were asked for, if a solve failed
+	Solution       *Solution // of the last solve, or of the one that failed
+	Iterations     int       // of all solves
+	Kernels        []string  // their names
+	Tables         []Table   // by slot
 	Ranks          []RankTime
 	CompileSeconds float64
 	Stride         int // the next batch should be a multiple of this many steps
@@ -180,19 +246,22 @@ type Info struct {
 	Uploads, Downloads Copies
 }
 
-// Floats travels as raw bytes, which is many times faster than number by number.
-type Floats []float64
+// Raw travels as its bytes, which is many times faster than number by number.
+type Raw[T int | int32 | float64] []T
 
-func (f Floats) bytes() []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(f))), 8*len(f))
+// Floats is the usual kind.
+type Floats = Raw[float64]
+
+func (r Raw[T]) bytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(r))), len(r)*int(unsafe.Sizeof(T(0))))
 }
 
 // GobEncode implements gob.GobEncoder.
-func (f Floats) GobEncode() ([]byte, error) { return f.bytes(), nil }
+func (r Raw[T]) GobEncode() ([]byte, error) { return r.bytes(), nil }
 
 // GobDecode implements gob.GobDecoder.
-func (f *Floats) GobDecode(data []byte) error {
-	*f = make(Floats, len(data)/8)
-	copy(f.bytes(), data)
+func (r *Raw[T]) GobDecode(data []byte) error {
+	*r = make(Raw[T], len(data)/int(unsafe.Sizeof(T(0))))
+	copy(r.bytes(), data)
 	return nil
 }

@@ -40,7 +40,7 @@ func (e *Engine) run(ctx context.Context, r *Run) (*Ran, error) {
 	if err != nil {
 		return nil, err
 	}
-	ran := &Ran{CompileSeconds: time.Since(start).Seconds()}
+	ran := &Ran{Steps: steps, CompileSeconds: time.Since(start).Seconds()}
 	start = time.Now()
 	if steps > 0 {
 		if err := b.execute(depth); err != nil {

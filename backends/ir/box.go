@@ -146,6 +146,11 @@ func (b Box) Node(n int) Vec {
 	return b.Lo.Plus(Vec{row / b.Len(1), row % b.Len(1), n % b.Len(Last)})
 }
 
+// Place is the inverse of Node.
+func (b Box) Place(v Vec) int {
+	return ((v[0]-b.Lo[0])*b.Len(1)+v[1]-b.Lo[1])*b.Len(Last) + v[Last] - b.Lo[Last]
+}
+
 func (b Box) String() string {
 	return fmt.Sprintf("[%d:%d, %d:%d, %d:%d]", b.Lo[0], b.Hi[0], b.Lo[1], b.Hi[1], b.Lo[2], b.Hi[2])
 }

@@ -10,6 +10,16 @@ type Grid struct {
 // Box returns all of the grid's nodes.
 func (g Grid) Box() Box { return Box{Hi: g.Shape} }
 
+// Wrap returns the node that an index stands for, around the periodic axes.
+func (g Grid) Wrap(v Vec) Vec {
+	for a, periodic := range g.Periodic {
+		if periodic {
+			v[a] = (v[a]%g.Shape[a] + g.Shape[a]) % g.Shape[a]
+		}
+	}
+	return v
+}
+
 // ElementBytes returns the size of one value.
 func (g Grid) ElementBytes() int {
 	if g.Single {
@@ -55,6 +65,12 @@ func NewShare(g Grid, share Box, largest, halo Vec) Layout {
 	guard := 3 * line
 	lead := RoundUp(guard+halo[0]*plane+halo[1]*row+halo[Last], line)
 	l := Layout{Grid: g, Share: share, Halo: halo, Stride: Vec{plane, row, 1}, Size: lead + (largest[0]+halo[0])*plane + guard}
+	// An axis of one node is never stepped along. Without its stride, code for one length of line serves all.
+	for a := range Last {
+		if g.Shape[a] == 1 && halo[a] == 0 {
+			l.Stride[a] = 0
+		}
+	}
 	l.Start = lead + share.Lo[Last]%line - l.Distance(share.Lo)
 	return l
 }

@@ -21,12 +21,24 @@ func (p *Program) String() string {
 	for _, step := range p.Body {
 		fmt.Fprintf(&b, "each step: %v\n", step)
 	}
+	for _, c := range p.Calls {
+		fmt.Fprintf(&b, "each step, after %d of those: %v\n", c.After, c)
+	}
 	for i, from := range p.Rotate {
 		if from != i {
 			fmt.Fprintf(&b, "then: s%d takes s%d\n", i, from)
 		}
 	}
 	return b.String()
+}
+
+func (c Call) String() string {
+	if c.System == nil {
+		return fmt.Sprintf("s%d = matrix %d times s%d", c.Out, c.Matrix, c.In)
+	}
+	s := *c.System
+	s.Compact = nil // it follows from the rest
+	return fmt.Sprintf("solve for s%d with right side s%d: %v", c.Out, c.In, s)
 }
 
 func (s Step) String() string {

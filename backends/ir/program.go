@@ -14,6 +14,7 @@ type Program struct {
 	Kernels []Kernel
 	Setup   []Step
 	Body    []Step
+	Calls   []Call
 	// Rotate advances time: after each step, slot i has the storage that slot Rotate[i] had.
 	Rotate []int
 }

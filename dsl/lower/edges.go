@@ -111,6 +111,9 @@ func (e *evaluator) load(n *sym.Node, offset ir.Vec) int {
 			return e.graph.Narrow(e.graph.Const(0))
 		}
 	}
+	if e.unknown != nil && *e.unknown == (levelOf{n.Field, n.Level}) {
+		return e.unknownAt(offset, 0)
+	}
 	return e.graph.Load(e.slotOf(levelOf{n.Field, n.Level}), offset)
 }
 
@@ -138,9 +141,12 @@ func (e *evaluator) divergence(vector *sym.Node, s sym.Stencil, position ir.Vec)
 			return e.operand(flux, p, len(taps))
 		}
 		value := sum(plain)
-		through := [2]*sym.Node{e.faceFlux(vector, faces(a)[0]), e.faceFlux(vector, faces(a)[1])}
+		var through [2]reflection
 		for side, face := range faces(a) {
-			if through[side] == nil || position[a]&1 != 0 {
+			through[side] = reflection{e.faceFlux(vector, face), lacksCoefficient(vector, face, position[a]+1)}
+		}
+		for side, face := range faces(a) {
+			if through[side] == (reflection{}) {
 				continue
 			}
 			edge := face.Index(e.grid) - position[a]/2 - face.Outward()*(len(taps)/2-1)
@@ -153,15 +159,41 @@ func (e *evaluator) divergence(vector *sym.Node, s sym.Stencil, position ir.Vec)
 	return total
 }
 
+// reflection says how a flux goes on beyond a face. With neither member set, it is computed there from the fields.
+type reflection struct {
+	given *sym.Node // it is odd about this value
+	even  bool
+}
+
+// lacksCoefficient reports whether Dirichlet conditions extend a vector's gradients beyond a face, where a
+// coefficient would read zero: one that lies on the flux's own points, and so is not mirrored as a mean is.
+func lacksCoefficient(vector *sym.Node, face sym.Face, halves int) bool {
+	extended, lacks := true, false
+	coefficients := replaceGradients(vector, func(n *sym.Node) *sym.Node {
+		extended = extended && n.Args[0].Kind == sym.Value && n.Args[0].Field.Condition(face) != nil &&
+			!n.Args[0].Field.Condition(face).Neumann
+		return sym.Num(1)
+	})
+	sym.Walk(func(n *sym.Node) {
+		lacks = lacks || n.Kind == sym.Value && n.Field.Stagger[face.Axis] == halves&1 && n.Field.Condition(face) == nil
+	}, coefficients)
+	return extended && lacks
+}
+
 // reflectedFlux continues a flux oddly about its given value at a Neumann face.
 // That conserves exactly, and keeps second order where the coefficient varies.
-func (e *evaluator) reflectedFlux(through [2]*sym.Node, axis, node int, position ir.Vec, halves int, plain func(int) int) int {
+func (e *evaluator) reflectedFlux(through [2]reflection, axis, node int, position ir.Vec, halves int, plain func(int) int) int {
 	for side, face := range faces(axis) {
 		position[axis] = 2 * (face.Index(e.grid) - node)
-		if through[side] != nil && (halves-position[axis])*face.Outward() > 0 {
-			twice := e.graph.Apply(ir.Mul, e.graph.Const(2), e.inlineAt(through[side], position))
-			return e.graph.Apply(ir.Sub, twice, e.reflectedFlux(through, axis, node, position, 2*position[axis]-halves, plain))
+		if through[side] == (reflection{}) || (halves-position[axis])*face.Outward() <= 0 {
+			continue
 		}
+		image := e.reflectedFlux(through, axis, node, position, 2*position[axis]-halves, plain)
+		if through[side].even {
+			return image
+		}
+		twice := e.graph.Apply(ir.Mul, e.graph.Const(2), e.inlineAt(through[side].given, position))
+		return e.graph.Apply(ir.Sub, twice, image)
 	}
 	return plain(halves)
 }
@@ -188,7 +220,7 @@ func (e *evaluator) faceFlux(vector *sym.Node, face sym.Face) *sym.Node {
 	given := true
 	flux := replaceGradients(vector, func(n *sym.Node) *sym.Node {
 		u := n.Args[0]
-		if u.Kind == sym.Value && u.Field.Stagger[face.Axis] == 0 {
+		if u.Kind == sym.Value {
 			if c := u.Field.Condition(face); c != nil && c.Neumann {
 				outward := sym.AtTime(c.Value, e.timeOf(levelOf{u.Field, u.Level}))
 				return sym.Apply(ir.Mul, sym.Num(float64(face.Outward())), outward)

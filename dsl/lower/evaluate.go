@@ -13,12 +13,13 @@ import (
 // in half cells from the kernel's node.
 type evaluator struct {
 	*lowering
-	box    ir.Box    // the nodes at which the kernel runs
-	inline bool      // it may use no temporaries
-	root   *sym.Node // of the temporary that it computes, if it does
-	values map[placed]int
-	parts  map[component]*sym.Node
-	wanted []demand
+	box     ir.Box    // the nodes at which the kernel runs
+	inline  bool      // it may use no temporaries
+	unknown *levelOf  // whose coefficients it finds, if it does
+	root    *sym.Node // of the temporary that it computes, if it does
+	values  map[placed]int
+	parts   map[component]*sym.Node
+	wanted  []demand
 }
 
 type placed struct {
@@ -47,6 +48,7 @@ func (l *lowering) evaluate(n *sym.Node, position ir.Vec, box ir.Box) int {
 func (l *lowering) evaluateInline(n *sym.Node, position ir.Vec, box ir.Box) int {
 	e := l.newEvaluator(box)
 	e.inline = true
+	defer e.supply() // a sparse product is never inline
 	return e.at(n, position)
 }
 
@@ -108,6 +110,8 @@ func (e *evaluator) compute(n *sym.Node, position ir.Vec) int {
 			position[a] += 2 * n.Offset[i]
 		}
 		return e.at(n.Args[0], position)
+	case sym.Product:
+		return e.product(n, position)
 	case sym.Rate, sym.Wavelet:
 		return e.at(n.Args[1], position)
 	default:

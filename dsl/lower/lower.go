@@ -25,11 +25,14 @@ type Kind int
 
 // The kinds of statement.
 const (
-	Assign   Kind = iota // stores it in Target, within Box
-	Inject               // adds it to Target around Points
-	Record               // samples it around Points
-	Snapshot             // stores it in a frame, within Box
-	Reduce               // folds it over the grid
+	Assign    Kind = iota // stores it in Target, within Box
+	Inject                // adds it to Target around Points
+	Record                // samples it around Points
+	Snapshot              // stores it in a frame, within Box
+	Reduce                // folds it over the grid
+	Solve                 // makes it zero within Box, by a linear solve for Target
+	Linearise             // stores its coefficients for Target, within Box
+	keepGuess             // goes before each Solve
 )
 
 // Statement is one thing to do in a step.
@@ -41,6 +44,9 @@ type Statement struct {
 	Points  [][ir.Axes]float64 // in cells from node 0
 	Fold    ir.Op
 	Squares bool
+	Options ir.SolveOptions
+
+	place int // among the caller's statements
 }
 
 // Binding says what the caller must put in a slot. A field slot with no Field is scratch.
@@ -63,6 +69,9 @@ type Result struct {
 	Fields   []*sym.Field // all that it reads or writes
 	Written  []*sym.Field
 	Advanced []*sym.Field
+	Matrices []*sym.Matrix
+	Solved   []*sym.Node    // by each of the program's calls, or nil for a product
+	Taps     []Tap          // of a Linearise
 	Targets  [][]*sym.Field // the fields that each kernel checks
 }
 
@@ -83,6 +92,7 @@ type lowering struct {
 	setup, body sequence
 	reads       []map[levelOf]bool // by statement
 	slots       map[levelOf]int
+	guess       int // the slot of the solve in hand
 	fills       int
 	halos       map[int]halo
 	temps       map[tempKey]*temp
@@ -112,7 +122,7 @@ func newLowering(name string, grid *sym.Grid, statements []Statement, running bo
 			Program: &ir.Program{Name: name, Grid: grid.Grid},
 			Scalars: []*sym.Node{ir.TimeScalar: sym.T(), ir.StepScalar: sym.Dt()},
 		},
-		grid: grid, graph: graph, statements: share(statements), running: running,
+		grid: grid, graph: graph, statements: share(expand(statements)), running: running,
 		setup: sequence{graph: graph, nodes: grid.Box()}, body: sequence{graph: graph, nodes: grid.Box()},
 		slots: map[levelOf]int{}, halos: map[int]halo{}, temps: map[tempKey]*temp{},
 		costs: map[*sym.Node]float64{}, steady: map[*sym.Node]bool{}, taps: map[tapsKey][]tap{},
@@ -191,6 +201,12 @@ func (l *lowering) run() *Result {
 			l.snapshot(s)
 		case Reduce:
 			l.reduce(s)
+		case keepGuess:
+			l.keepGuess(s)
+		case Solve:
+			l.solve(s)
+		case Linearise:
+			l.linearise(s)
 		}
 	}
 	p := l.Program
@@ -203,7 +219,7 @@ func (l *lowering) run() *Result {
 
 func (l *lowering) snapshot(s Statement) {
 	value := l.graph.Narrow(l.evaluate(s.Value, s.Value.Stagger(), s.Box))
-	slot := l.addSlot(ir.Slot{Kind: ir.FrameSlot, Name: "frame"}, Binding{Statement: l.current})
+	slot := l.addSlot(ir.Slot{Kind: ir.FrameSlot, Name: "frame"}, Binding{Statement: s.place})
 	keep := l.launch("snapshot of "+s.Value.Brief(), s.Box, ir.Store{Slot: slot, Value: value})
 	keep.alone = true
 	l.add(&l.body, keep)
@@ -242,9 +258,14 @@ func (l *lowering) checked(value *sym.Node) bool {
 
 // emit moves a sequence's kernels into the program, each distinct one once.
 func (l *lowering) emit(from sequence, known map[string]int) []ir.Step {
-	steps := make([]ir.Step, len(from.actions))
-	for i, a := range from.actions {
-		steps[i] = a.step
+	var steps []ir.Step
+	for _, a := range from.actions {
+		if a.call != nil {
+			a.call.After = len(steps)
+			l.Program.Calls = append(l.Program.Calls, *a.call)
+			continue
+		}
+		steps = append(steps, a.step)
 		if a.step.Kind == ir.Exchange {
 			continue
 		}
@@ -262,7 +283,7 @@ func (l *lowering) emit(from sequence, known map[string]int) []ir.Step {
 			}
 			l.Targets = append(l.Targets, targets)
 		}
-		steps[i].Kernel = index
+		steps[len(steps)-1].Kernel = index
 	}
 	return steps
 }

@@ -92,7 +92,7 @@ func (l *lowering) record(s Statement) {
 	}
 	sites := l.sites(s.Points, s.Value.Stagger(), ghosted)
 	value := l.evaluateInline(s.Value, s.Value.Stagger(), bounds(sites))
-	l.sample("record of "+s.Value.Brief(), l.sitesSlot(sites), value, l.current)
+	l.sample("record of "+s.Value.Brief(), l.sitesSlot(sites), value, s.place)
 }
 
 func (l *lowering) inject(s Statement) {

@@ -16,9 +16,10 @@ type action struct {
 	kernel   ir.Kernel
 	stores   []ir.Store // the kernel's, as values of the graph
 	accesses []ir.Access
-	fill     int  // the halo that it helps to fill, or 0
-	alone    bool // it fuses with nothing
-	early    bool // it prepares for a statement, and moves up out of that one's way
+	fill     int      // the halo that it helps to fill, or 0
+	alone    bool     // it fuses with nothing
+	call     *ir.Call // in place of a step
+	early    bool     // it prepares for a statement, and moves up out of that one's way
 }
 
 // newAction takes a kernel whose stores name values of the graph.
@@ -81,6 +82,9 @@ func fits(a, b action) bool {
 
 // dependence reports whether the order of two actions matters, and whether it matters between different nodes.
 func (s *sequence) dependence(a, b action) (depends, atOtherNodes bool) {
+	if a.call != nil || b.call != nil {
+		return true, true
+	}
 	if b.step.Kind == ir.Exchange {
 		a, b = b, a
 	}

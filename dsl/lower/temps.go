@@ -37,7 +37,7 @@ type demand struct {
 func (l *lowering) isSteady(n *sym.Node) bool {
 	steady, ok := l.steady[n]
 	if !ok {
-		steady = l.running && !n.Uses(sym.UsesTime|sym.UsesSeries) && (n.Kind != sym.Value || !l.varies(n.Field))
+		steady = l.running && !n.Uses(sym.UsesTime|sym.UsesSeries|sym.UsesProduct) && (n.Kind != sym.Value || !l.varies(n.Field))
 		for _, arg := range n.Meaning() {
 			steady = steady && l.isSteady(arg)
 		}
@@ -104,7 +104,7 @@ func (e *evaluator) temporary(n *sym.Node, position ir.Vec) int {
 	}
 	t := e.temps[key]
 	if t == nil {
-		t = &temp{tempKey: key, slot: e.addSlot(ir.Slot{Name: n.Brief()}, Binding{Statement: -1})}
+		t = &temp{tempKey: key, slot: e.addScratch(n.Brief())}
 		e.temps[key] = t
 	}
 	i := slices.IndexFunc(e.wanted, func(d demand) bool { return d.temp == t })
@@ -120,6 +120,10 @@ func (e *evaluator) supply() {
 	for _, d := range e.wanted {
 		t := d.temp
 		if t.valid.Covers(d.box) {
+			continue
+		}
+		if t.node.Kind == sym.Product {
+			e.multiply(t)
 			continue
 		}
 		box := t.valid.Hull(d.box)

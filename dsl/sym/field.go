@@ -105,3 +105,9 @@ type Series struct {
 	Columns int
 	Owner   Owner
 }
+
+// Matrix is a sparse matrix.
+type Matrix struct {
+	Name  string
+	Owner Owner
+}

@@ -113,6 +113,8 @@ func latexForm(n *Node) form {
 		return form{"{\x00}_{[" + n.offsetList() + "]}", bindAtom, [3]int{bindAtom}}
 	case Rate:
 		return partial("t", n.Stencil, [...]Side{1: Forward, 2: Centred}[n.Stencil.Degree])
+	case Product:
+		return form{latexName(n.Matrix.Name) + " \\, \x00", bindProduct, [3]int{bindUnary}}
 	case Wavelet:
 		return atom("\\operatorname{Ricker}\\left(\x00\\right)")
 	case Pointwise:

@@ -45,6 +45,7 @@ const (
 	Gradient               // Stencil of Args[0], a vector
 	Divergence             // Stencil of the vector Args[0]
 	Shifted                // Args[0] at Offset
+	Product                // Matrix times Args[0]
 	Rate                   // the time derivative Stencil of Args[0], which means Args[1]
 	Wavelet                // a Ricker wavelet of frequency Args[0], which means Args[1]
 )
@@ -65,6 +66,7 @@ const (
 	UsesLastAxis // it differs from node to node of a row
 	UsesDerivative
 	UsesCostly
+	UsesProduct
 
 	// UsesRun is what has a meaning only while an operator runs.
 	UsesRun = UsesTime | UsesStep | UsesNext | UsesSeries | UsesReplay
@@ -87,6 +89,7 @@ type Node struct {
 	Level     Level
 	Parameter *Parameter
 	Series    *Series
+	Matrix    *Matrix
 
 	// Make derives these.
 	Grid     *Grid // nil if nothing in it belongs to one
@@ -177,6 +180,8 @@ func (n *Node) ownFeatures() Features {
 		return f
 	case Column:
 		return UsesSeries
+	case Product:
+		return UsesProduct | UsesPosition | UsesLastAxis
 	case Noise:
 		return UsesPosition | UsesLastAxis | UsesCostly
 	case Pointwise:

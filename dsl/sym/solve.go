@@ -14,12 +14,13 @@ type solver struct {
 	target *Node
 	// increment makes the unknown the change from Now to Next, which is small and so rounds less.
 	increment bool
+	coupled   bool
 	holds     map[*Node]bool
 	done      map[*Node]linear
 }
 
 // Solve returns the expression for target, a level of a field, that makes lhs
-// equal rhs. The equation must be linear in it, and not couple its neighbours.
+// equal rhs. The equation must be linear in it. If it couples neighbours there is no such expression, and the result is nil.
 func Solve(lhs, rhs, target *Node) *Node {
 	residual := Apply(ir.Sub, lhs, rhs)
 	s := &solver{target: target, holds: map[*Node]bool{}, done: map[*Node]linear{}}
@@ -39,6 +40,9 @@ func Solve(lhs, rhs, target *Node) *Node {
 			target.Brief())
 	}
 	form := s.split(residual)
+	if s.coupled {
+		return nil
+	}
 	top := len(form.slope) - 1
 	for top >= 0 && (form.slope[top] == nil || isNumber(form.slope[top], 0)) {
 		top--
@@ -90,9 +94,9 @@ func (s *solver) splitHolder(n *Node) linear {
 	case n.Kind == Wavelet:
 		return s.failNonlinear(n)
 	}
-	Fail("the equation cannot be solved for %s node by node, because %s couples its neighbours; "+
-		"implicit steps are not available, so take derivatives of the current level", s.target.Brief(), n.Brief())
-	return linear{}
+	// All that is left to learn is whether the rest is linear.
+	s.coupled = true
+	return s.split(n.Args[0])
 }
 
 func (s *solver) splitPointwise(n *Node) linear {
@@ -124,7 +128,7 @@ func (s *solver) splitPointwise(n *Node) linear {
 }
 
 func (s *solver) failNonlinear(n *Node) linear {
-	Fail("the equation cannot be solved for %s, because %s is not linear in it; use the current level in that term",
+	Fail("the equation cannot be solved for %s, because %s is not linear in it; use known values in that term, such as the current level, and iterate if need be",
 		s.target.Brief(), n.Brief())
 	return linear{}
 }

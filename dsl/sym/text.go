@@ -124,6 +124,8 @@ func textForm(n *Node) form {
 			return atom("Dt(\x00, " + n.Stencil.Side.String() + ")")
 		}
 		return atom(rateName(n.Stencil) + "(\x00)")
+	case Product:
+		return form{label(n.Matrix.Name) + "*\x00", bindProduct, [3]int{bindUnary}}
 	case Wavelet:
 		return atom("Ricker(\x00)")
 	default:

@@ -1,0 +1,55 @@
+package solve
+
+import (
+	"github.com/ripple-hpc/ripple/backends/ir"
+	"github.com/ripple-hpc/ripple/backends/sparse"
+)
+
+// aggregation coarsens matrices by smoothed aggregation. Each rank groups its own rows.
+type aggregation struct {
+	threshold float64 // for a strong connection, which halves on each level as the rows fill in
+}
+
+func newAggregation() *aggregation { return &aggregation{threshold: 0.08} }
+
+// matrixTransfer is an interpolation and its transpose.
+type matrixTransfer struct{ up, down *matrix }
+
+func (t matrixTransfer) restrict(fine, coarse vector) { t.down.multiply(fine, coarse, false) }
+
+func (t matrixTransfer) prolong(coarse, fine vector) { t.up.multiply(coarse, fine, true) }
+
+func (g *aggregation) coarsen(l *level) coarsening {
+	// Groups are about three rows across, so the smoother has more of the spectrum to cover than on a grid.
+	const smoothed = 10
+	a, top := l.matrix, l.largestEigenvalue()
+	c := coarsening{low: top / smoothed, high: top}
+	strength := sparse.Strength{CSR: a.CSR, First: a.firstRow(), Diagonal: l.read(l.diagonal, nil), Threshold: g.threshold}
+	g.threshold /= 2
+	groups, count := strength.Aggregate()
+	first, total := 0, 0
+	for rank, n := range l.gather(float64(count)) {
+		if total += int(n); rank < l.Comm().Rank() {
+			first = total
+		}
+	}
+	if total == 0 || float64(total) > 0.9*float64(l.box.Size()) {
+		return c
+	}
+	c.coarse = l.newCoarseLevel(line(total, l.space.Grid.Single), ir.Vec{})
+	membership := sparse.New(total, len(groups))
+	for _, group := range groups {
+		if group >= 0 {
+			membership.Put(first+int(group), 1)
+		}
+		membership.EndRow()
+	}
+	spread := func(m *sparse.CSR, columns owners) *matrix {
+		return &matrix{Engine: l.Engine, CSR: m, rowOwners: a.rowOwners, columnOwners: columns}
+	}
+	up := spread(strength.Smoother(4/(3*top), l.Threads()), a.columnOwners).times(spread(membership, l.ownersOf(c.coarse.domain)))
+	down := up.transposed()
+	c.coarse.useMatrix(down.times(a.times(up)))
+	c.transfer = matrixTransfer{up, down}
+	return c
+}

@@ -1,0 +1,232 @@
+package solve
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/ripple-hpc/ripple/backends/engine"
+	"github.com/ripple-hpc/ripple/backends/ir"
+)
+
+// Rounding x alone leaves a residual of about atRounding times ε‖A‖‖x‖. One that
+// iterations no longer reduce is put down to rounding if it is within nearRounding times that.
+const (
+	atRounding   = 0.05
+	nearRounding = 2
+	// diverged is growth of the residual from which no method comes back.
+	diverged = 1e12
+)
+
+// attempt is one solve. A method never sees x: it finds a correction for the
+// recomputed residual, and only that residual decides whether the solve is over.
+type attempt struct {
+	*level
+	*engine.Solution
+	solver *solver
+	choice
+	b, x   vector
+	size   float64 // of b
+	excess float64 // b's mean, where no solution can match one
+	most   int     // iterations
+
+	// For the method in hand. Its residual is scaled to start at 1, which keeps squares in range.
+	unit   float64 // that residual's size, relative to b
+	target float64
+	best   float64
+	bestAt int
+}
+
+// begin measures the right side, and reports whether there is anything to solve.
+func (a *attempt) begin() bool {
+	longest := slices.Max(a.space.Grid.Shape[:])
+	a.most = a.solver.system.Options.MaxIter
+	if !a.solver.system.Options.Fixed {
+		a.most = cmp.Or(a.most, max(10_000, 4*longest))
+	}
+	a.Method, a.Residual = a.solver.choices[0].String(), math.NaN()
+	a.size = a.safeNorm(of(a.b))
+	switch {
+	case math.IsNaN(a.size) || math.IsInf(a.size, 0):
+		fail("the right side is not finite; look for NaN in its fields, or a division by zero")
+	case a.size == 0:
+		a.update(set(a.x))
+		a.Residual, a.History, a.Reason = 0, []float64{0}, "the right side is zero, and so is the solution"
+		return false
+	}
+	if a.halved != [ir.Axes][2]bool{} {
+		a.update(set(a.b, of(a.b).with(weighted)))
+	}
+	if a.solver.singular && a.solver.symmetric() {
+		a.checkCompatible()
+	}
+	return true
+}
+
+// safeNorm is norm for a vector whose squares may leave the range of its precision.
+func (a *attempt) safeNorm(t term, first ...assignment) float64 {
+	wide := math.Pow(a.epsilon(), -2.5)
+	if !a.space.Grid.Single {
+		wide = 1e140
+	}
+	switch size := a.norm(t, first...); {
+	case size > wide:
+		return a.norm(t.times(1/wide/wide)) * wide * wide
+	case size < 1/wide*1e4:
+		return a.norm(t.times(wide)) / wide
+	default:
+		return size
+	}
+}
+
+// checkCompatible refuses a right side with a mean that no solution can match.
+func (a *attempt) checkCompatible() {
+	sums := a.dots(of(a.b), of(0), of(0).with(weighted), of(0))
+	mean := sums[0] / sums[1]
+	share := math.Abs(mean) * math.Sqrt(float64(a.box.Size())) / a.size
+	if share > max(a.Tol/2, 4*a.epsilon()) && !a.solver.system.Options.Fixed {
+		fail("the right side is incompatible: with no value held anywhere, its sources and boundary fluxes must sum to zero, "+
+			"and their mean is %.6g; subtract that from the right side, or hold a face with Dirichlet", mean)
+	}
+	a.excess = mean
+}
+
+// end removes the constant that a singular problem leaves open.
+func (a *attempt) end() {
+	if a.solver.singular {
+		a.update(set(a.x, of(a.x), of(0).times(-a.dot(of(a.x), of(0))/float64(a.box.Size()))))
+	}
+}
+
+// iterate runs one choice to the end. It fails, with the reason, unless the solve is done.
+func (a *attempt) iterate(c choice) {
+	a.choice = c
+	if (c.method == ir.CG || c.method == ir.FCG) && !a.solver.symmetric() {
+		fail("%v needs a symmetric operator, and this one is not; use BiCGStab or GMRES", c.method)
+	}
+	r, correction := a.newVector(), a.newVector()
+	defer a.recycle(r, correction)
+	var trouble error
+	for before := math.Inf(1); ; before = a.Residual {
+		a.Residual = a.safeNorm(of(r).with(unweighted), set(r, of(a.b), opOf(a.x).times(-1))) / a.size
+		a.History = append(a.History[:a.Iterations], a.Residual)
+		if a.isOver(before, trouble) {
+			return
+		}
+		if a.solver.inverse.apply == nil {
+			a.solver.inverse = a.solver.precondition(c.preconditioner)
+		}
+		a.unit, a.best, a.bestAt = a.Residual, 1, a.Iterations
+		// Below rounding, a method's own idea of the residual means nothing.
+		if a.target = max(a.Tol/a.unit, a.epsilon()); a.solver.system.Options.Fixed {
+			a.target = a.epsilon()
+		}
+		scale := a.unit * a.size
+		a.update(set(r, of(r).times(1/scale), of(0).with(weighted).times(-a.excess/scale)), set(correction))
+		trouble = catch(func() { a.run(r, correction) })
+		// A correction is kept if it helps, so a failure leaves the best values that are known.
+		if trouble == nil || a.helps(r, correction, scale) {
+			a.update(set(a.x, of(a.x), of(correction).times(scale)))
+		}
+	}
+}
+
+// helps reports whether a correction makes the residual smaller than scale.
+func (a *attempt) helps(r, correction vector, scale float64) bool {
+	a.update(set(r, of(a.b).times(1/scale), opOf(a.x).times(-1/scale)))
+	return a.residual(r, set(r, of(r), opOf(correction).times(-1))) < 1
+}
+
+// isOver judges the recomputed residual. It reports success, and fails if there is no way on.
+func (a *attempt) isOver(before float64, trouble error) bool {
+	o := a.solver.system.Options
+	if math.IsNaN(a.Residual) || math.IsInf(a.Residual, 0) {
+		if a.Iterations == 0 {
+			fail("the first guess is not finite; Set the field to 0 first")
+		}
+		fail("the residual stopped being finite after %d iterations of %v; try GMRES, or another preconditioner", a.Iterations, a.choice)
+	}
+	if a.Residual <= a.Tol && !o.Fixed || a.Residual == 0 {
+		a.Reason = "the residual is within the tolerance"
+		return true
+	}
+	if a.pause.stop {
+		fail("interrupted after %d iterations", a.Iterations)
+	}
+	rounding := a.epsilon() * a.solver.bounds.norm * a.safeNorm(of(a.x)) / a.size
+	stalled := a.Residual > before/2
+	atFloor := a.Residual <= atRounding*rounding || stalled && a.Residual <= nearRounding*max(rounding, a.epsilon())
+	switch {
+	case o.Fixed && a.Iterations >= a.most:
+		a.Reason = "it ran the iterations that were asked for"
+	case o.Fixed && trouble == nil:
+		return false
+	case atFloor && (o.Tol == 0 || o.Fixed):
+		a.Reason = "rounding allows no smaller residual"
+	case atFloor && stalled:
+		a.solver.choices = a.solver.choices[:1]
+		fail("the tolerance %.3g is unreachable: rounding allows a residual of about %.3g; leave Tol out, raise it, or use float64", a.Tol, a.Residual)
+	case trouble != nil:
+		must(trouble)
+	case a.Iterations >= a.most:
+		fail("%v did not converge: after %d iterations the residual is %.3g, and the tolerance %.3g; raise MaxIter, or try %s",
+			a.choice, a.Iterations, a.Residual, a.Tol, a.alternative())
+	case stalled && a.Residual > 0.99*before:
+		a.stagnate()
+	default:
+		return false
+	}
+	return true
+}
+
+func (a *attempt) alternative() string {
+	switch {
+	case a.preconditioner != ir.Multigrid && a.solver.oneSign() && a.solver.asymmetry < nearlySymmetric:
+		return "Multigrid"
+	case a.preconditioner != ir.ILU && a.solver.oneSign():
+		return "GMRES with ILU"
+	}
+	return "GMRES with a larger Restart"
+}
+
+func (a *attempt) stagnate() {
+	advice := "try " + a.alternative()
+	if a.solver.singular {
+		advice = "the operator ignores a constant, so the right side may be incompatible; else " + advice
+	}
+	fail("%v stagnated at a residual of %.3g after %d iterations; %s", a.choice, a.History[len(a.History)-1], a.Iterations, advice)
+}
+
+// divisor returns a number that a method must divide by.
+func (a *attempt) divisor(x float64) float64 {
+	if x == 0 || math.IsNaN(x) || math.IsInf(x, 0) {
+		fail("%v had a breakdown in iteration %d, dividing by %v; the operator may be singular, or try GMRES", a.choice, a.Iterations+1, x)
+	}
+	return x
+}
+
+// done counts an iteration that left a residual of some size, and reports whether the method should return.
+func (a *attempt) done(size float64) bool {
+	a.Iterations++
+	a.History = append(a.History, size*a.unit)
+	if size < 0.99*a.best {
+		a.best, a.bestAt = size, a.Iterations
+	}
+	if a.pause.due {
+		a.pause.yield(&engine.Reply{Progress: &engine.Solution{Iterations: a.Iterations, Residual: size * a.unit, Tol: a.Tol, Method: a.Method}})
+		a.pause.due, a.pause.since = false, time.Now()
+	}
+	// Without a coarse grid, news crosses one node in an iteration.
+	patience := max(2000, 2*slices.Max(a.space.Grid.Shape[:]))
+	if a.preconditioner == ir.Multigrid {
+		patience = 200
+	}
+	switch fixed := a.solver.system.Options.Fixed; {
+	case math.IsNaN(size) || size > diverged:
+		fail("%v diverged: the residual is %.3g after %d iterations; try %s", a.choice, size*a.unit, a.Iterations, a.alternative())
+	case !fixed && a.Iterations-a.bestAt > patience:
+		a.stagnate()
+	}
+	return size <= a.target || a.Iterations >= a.most || a.pause.stop
+}

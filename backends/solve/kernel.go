@@ -1,0 +1,198 @@
+package solve
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/ripple-hpc/ripple/backends/engine"
+	"github.com/ripple-hpc/ripple/backends/ir"
+)
+
+// Work is in instructions. A kernel is compiled at once if one launch is this
+// much, or later when the pure-Go back end has spent a compiler's time on it.
+const (
+	compileAtOnce = 3_000_000
+	compileLater  = 50_000_000
+)
+
+// kernel is a program of one launch, whose first slots are vectors that each call names.
+type kernel struct {
+	program  *ir.Program
+	inputs   []int // the level's, for the other slots
+	id       engine.ID
+	work     int
+	spent    int
+	compiled bool
+}
+
+// builder makes a kernel.
+type builder struct {
+	*ir.Graph
+	level    *level
+	vectors  int
+	inputs   []int
+	imported map[int]int
+	stores   []ir.Store
+	fold     ir.Op
+	folded   int
+}
+
+func (l *level) newBuilder(vectors int) *builder {
+	return &builder{Graph: ir.NewGraph(), level: l, vectors: vectors, imported: map[int]int{}}
+}
+
+// at returns a vector's value, as earlier stores of the kernel left it.
+func (b *builder) at(vector int) int {
+	if i := slices.IndexFunc(b.stores, func(s ir.Store) bool { return s.Slot == vector }); i >= 0 {
+		return b.stores[i].Value
+	}
+	return b.Load(vector, ir.Vec{})
+}
+
+func (b *builder) set(vector, value int) {
+	b.stores = append(b.stores, ir.Store{Slot: vector, Value: b.Narrow(value)})
+}
+
+func (b *builder) scalar(i int) int {
+	return b.Add(ir.Instr{Op: ir.Scalar, Ref: len(b.level.scalars) + i})
+}
+
+func (b *builder) coefficient(term int) int {
+	s := b.level.stencil
+	return b.Import(s.Code, s.Terms[term].Coefficient, b.imported, func(input int) int {
+		if !slices.Contains(b.inputs, input) {
+			b.inputs = append(b.inputs, input)
+		}
+		return b.vectors + slices.Index(b.inputs, input)
+	})
+}
+
+func (b *builder) sumOfTerms(value func(term int) int) int {
+	sum := b.Const(0)
+	for i := range b.level.stencil.Terms {
+		sum = b.Apply(ir.Add, sum, value(i))
+	}
+	return sum
+}
+
+func (b *builder) centre() int {
+	if i := slices.IndexFunc(b.level.stencil.Terms, func(t ir.Term) bool { return t.Offset == ir.Vec{} }); i >= 0 {
+		return b.coefficient(i)
+	}
+	return b.Const(0)
+}
+
+// weight returns the share of a cell that the node owns. The operator that is solved has its rows multiplied by it.
+func (b *builder) weight() int {
+	weight, box := b.Const(1), b.level.box
+	for a, sides := range b.level.halved {
+		inside := ir.Vec{-ir.Far, ir.Far}
+		if sides[0] {
+			inside[0] = box.Lo[a] + 1
+		}
+		if sides[1] {
+			inside[1] = box.Hi[a] - 1
+		}
+		if sides != [2]bool{} {
+			within := b.Add(ir.Instr{Op: ir.Within, Ref: a, Offset: inside})
+			weight = b.Apply(ir.Select, within, weight, b.Apply(ir.Mul, weight, b.Const(0.5)))
+		}
+	}
+	return weight
+}
+
+// weighted is value times the weight, or over it.
+func (b *builder) weighted(op ir.Op, value int) int { return b.Apply(op, value, b.weight()) }
+
+// apply returns the stencil at a vector, without the weight. Neighbours with one coefficient are added first.
+func (b *builder) apply(vector int) int {
+	var coefficients, sums []int
+	for i, t := range b.level.stencil.Terms {
+		value := b.Load(vector, t.Offset)
+		if n := slices.Index(coefficients, b.coefficient(i)); n >= 0 {
+			sums[n] = b.Apply(ir.Add, sums[n], value)
+		} else {
+			coefficients, sums = append(coefficients, b.coefficient(i)), append(sums, value)
+		}
+	}
+	total := b.Const(0)
+	for n, c := range coefficients {
+		total = b.Apply(ir.Add, total, b.Apply(ir.Mul, c, sums[n]))
+	}
+	return total
+}
+
+func (b *builder) finish(name string, scalars int) *kernel {
+	l := b.level
+	// The value that is folded has to come last.
+	stores := slices.Clone(b.stores)
+	if b.fold != ir.Const {
+		stores = append(stores, ir.Store{Value: b.folded})
+	}
+	k := b.Kernel(ir.Kernel{Name: name, Stores: stores})
+	step := ir.Step{Box: l.box}
+	if k.Fold = b.fold; k.Reduces() {
+		if value := k.Stores[len(b.stores)].Value; value != len(k.Code)-1 {
+			k.Code = append(k.Code, k.Code[value])
+		}
+		k.Stores, step.Kind = k.Stores[:len(b.stores)], ir.Reduce
+		if len(b.stores) == 0 && b.fold != ir.Add && b.Trait(b.folded).Loop == 0 {
+			step.Box = ir.Cell(l.box.Lo)
+		}
+	}
+	p := &ir.Program{Name: "the solver", Grid: l.space.Grid, Scalars: len(l.scalars) + scalars, Kernels: []ir.Kernel{k}}
+	for slot := range b.vectors + len(b.inputs) {
+		p.Slots, p.Rotate = append(p.Slots, ir.Slot{}), append(p.Rotate, slot)
+	}
+	for _, a := range k.Accesses() {
+		if all := p.Grid.Box(); a.Slot < b.vectors && !a.Pointwise() {
+			p.Body = append(p.Body, ir.Step{Kind: ir.Exchange, Slot: a.Slot, Box: all.Hull(all.Reach(a.Offsets)), Corners: true})
+		}
+	}
+	p.Body = append(p.Body, step)
+	return &kernel{program: p, inputs: b.inputs, work: p.Work(p.Body)}
+}
+
+// launch runs the kernel with a name, which build makes the first time. It returns this rank's part of what it folds.
+func (l *level) launch(name string, vectors []vector, scalars []float64, build func(*builder)) float64 {
+	k := l.kernels[name]
+	if k == nil {
+		b := l.newBuilder(len(vectors))
+		build(b)
+		k = b.finish("a solver's kernel", len(scalars))
+		l.kernels[name] = k
+	}
+	run := &engine.Run{Space: l.space, ID: k.id, Stepwise: true, Scalars: slices.Concat(l.scalars, scalars), Times: l.scalars[ir.TimeScalar:][:1]}
+	k.spent += k.work
+	if worth := k.work > compileAtOnce || k.spent > compileLater; k.id == 0 || worth && !k.compiled {
+		run.ID, run.Program, run.Interpret = l.newID(), k.program, !worth
+		l.owned = append(l.owned, run.ID)
+	}
+	for _, v := range vectors {
+		run.Slots = append(run.Slots, engine.Bound{Buffer: v})
+	}
+	for _, input := range k.inputs {
+		run.Slots = append(run.Slots, engine.Bound{Buffer: l.inputs[input]})
+	}
+	ran := l.ask(&engine.Request{Run: run}).Ran
+	if run.Program != nil {
+		k.id, k.compiled = run.ID, !run.Interpret
+	}
+	l.pause.waited += time.Duration(ran.Ranks[0].Wait * float64(time.Second))
+	if ran.Fold == ir.Const && k.program.Kernels[0].Fold == ir.Max {
+		return math.Inf(-1)
+	}
+	return ran.Value
+}
+
+// over returns the sum or the greatest, over all nodes, of a value that needs no vector.
+func (l *level) over(op ir.Op, name string, value func(*builder) int, scalars ...float64) float64 {
+	return l.fold(op, l.launch(name, nil, scalars, func(b *builder) { b.fold, b.folded = op, value(b) }))[0]
+}
+
+// uniform reports whether a value is the same at all nodes.
+func (l *level) uniform(value func(*builder) int) bool {
+	b := l.newBuilder(0)
+	return b.Trait(value(b)).Loop == 0
+}

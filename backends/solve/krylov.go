@@ -1,0 +1,141 @@
+package solve
+
+import (
+	"math"
+	"sync"
+
+	"github.com/ripple-hpc/ripple/backends/ir"
+)
+
+// run has the chosen method solve A x = r, from x = 0. It may overwrite r.
+func (a *attempt) run(r, x vector) {
+	var borrowed []vector
+	defer func() { a.recycle(borrowed...) }()
+	work := func() vector {
+		borrowed = append(borrowed, a.newVector())
+		return borrowed[len(borrowed)-1]
+	}
+	switch a.method {
+	case ir.CG, ir.FCG:
+		a.conjugateGradient(r, x, work)
+	case ir.CGS:
+		a.squaredGradient(r, x, work)
+	case ir.BiCGStab:
+		a.stabilisedGradient(r, x, work)
+	case ir.GMRES:
+		a.minimalResidual(r, x, work)
+	case ir.Refinement:
+		a.refine(r, x)
+	}
+}
+
+// precondition returns M⁻¹r, which is good until the next call.
+func (a *attempt) precondition(r vector) term { return a.solver.inverse.apply(r) }
+
+// preconditioned returns M⁻¹r as a vector, so that the operator can be applied to it: r itself, or else spare.
+func (a *attempt) preconditioned(r vector, spare func() vector) vector {
+	z := a.precondition(r)
+	if z == of(r) {
+		return r
+	}
+	into := spare()
+	a.update(set(into, z))
+	return into
+}
+
+// conjugateGradient makes three passes an iteration. A stencil's A p is computed
+// twice rather than stored, and x waits for the pass that has p in hand anyway.
+func (a *attempt) conjugateGradient(r, x vector, work func() vector) {
+	p, z := work(), a.precondition(r)
+	rho, sign := a.dot(of(r), z), 0.0
+	a.update(set(p, z))
+	for {
+		curvature := a.divisor(a.dot(of(p), opOf(p)))
+		if sign*curvature < 0 {
+			fail("%v had a breakdown in iteration %d, because the operator is not definite; use GMRES", a.choice, a.Iterations+1)
+		}
+		alpha := rho / curvature
+		sign = math.Copysign(1, curvature)
+		size := a.residual(r, set(r, of(r), opOf(p).times(-alpha)))
+		step := set(x, of(x), of(p).times(alpha))
+		if a.done(size) {
+			a.update(step)
+			return
+		}
+		before, change := a.divisor(rho), 0.0
+		switch z = a.precondition(r); {
+		case a.method == ir.FCG:
+			// Polak and Ribière's form allows a preconditioner that varies.
+			d := a.dots(of(r), z, opOf(p).times(-alpha), z)
+			rho, change = d[0], d[1]
+		case z == of(r) && a.halved == [ir.Axes][2]bool{}:
+			rho, change = size*size, size*size
+		default:
+			rho = a.dot(of(r), z)
+			change = rho
+		}
+		a.update(step, set(p, z, of(p).times(change/before)))
+	}
+}
+
+// squaredGradient is Sonneveld's CGS.
+func (a *attempt) squaredGradient(r, x vector, work func() vector) {
+	shadow, u, p, q, spare := work(), work(), work(), work(), sync.OnceValue(work)
+	a.update(set(shadow, of(r)), set(u, of(r)), set(p, of(r)))
+	rho := a.dot(of(shadow), of(r))
+	for {
+		direction := a.preconditioned(p, spare)
+		alpha := rho / a.divisor(a.dot(of(shadow), opOf(direction)))
+		a.update(set(q, of(u), opOf(direction).times(-alpha)), set(u, of(u), of(q)))
+		direction = a.preconditioned(u, spare)
+		if a.done(a.residual(r, set(x, of(x), of(direction).times(alpha)), set(r, of(r), opOf(direction).times(-alpha)))) {
+			return
+		}
+		before := a.divisor(rho)
+		rho = a.dot(of(shadow), of(r))
+		beta := rho / before
+		a.update(set(u, of(r), of(q).times(beta)), set(p, of(u), of(q).times(beta), of(p).times(beta*beta)))
+	}
+}
+
+// stabilisedGradient is van der Vorst's BiCGStab.
+func (a *attempt) stabilisedGradient(r, x vector, work func() vector) {
+	shadow, p, v, t, spare := work(), work(), work(), work(), sync.OnceValue(work)
+	a.update(set(shadow, of(r)), set(p, of(r)))
+	rho := a.dot(of(shadow), of(r))
+	for {
+		direction := a.preconditioned(p, spare)
+		alpha := rho / a.divisor(a.fold(ir.Add, a.fused([]assignment{set(v, opOf(direction))}, of(shadow), of(v)))[0])
+		size := a.residual(r, set(x, of(x), of(direction).times(alpha)), set(r, of(r), of(v).times(-alpha)))
+		if size <= a.target {
+			a.done(size)
+			return
+		}
+		direction = a.preconditioned(r, spare)
+		d := a.fold(ir.Add, a.fused([]assignment{set(t, opOf(direction))}, of(t), of(r)), a.fused(nil, of(t), of(t)))
+		omega := d[0] / a.divisor(d[1])
+		if a.done(a.residual(r, set(x, of(x), of(direction).times(omega)), set(r, of(r), of(t).times(-omega)))) {
+			return
+		}
+		before := a.divisor(rho)
+		rho = a.dot(of(shadow), of(r))
+		beta := rho / before * alpha / a.divisor(omega)
+		a.update(set(p, of(r), of(p).times(beta), of(v).times(-beta*omega)))
+	}
+}
+
+// refine adds the preconditioned residual again and again. With no preconditioner, the step is one over the operator's norm.
+func (a *attempt) refine(r, x vector) {
+	step := a.newVector()
+	defer a.recycle(step)
+	for {
+		z := a.precondition(r)
+		if z == of(r) {
+			z = z.times(math.Copysign(1/a.solver.bounds.norm, a.solver.most))
+		}
+		a.update(set(step, z), set(x, of(x), of(step)))
+		if a.done(a.residual(r, set(r, of(r), opOf(step).times(-1)))) {
+			return
+		}
+	}
+}

@@ -1,0 +1,297 @@
+// Package sparse is sparse matrices within one process: building and multiplying
+// them, and the parts of preconditioners that look at single entries. Package
+// solve spreads them over ranks.
+package sparse
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/ripple-hpc/ripple/backends/ir"
+)
+
+// CSR is a matrix stored row by row. Within a row the columns ascend, and none repeats.
+type CSR struct {
+	Cols    int
+	Starts  []int // of each row, and then the end
+	Columns []int32
+	Values  []float64
+}
+
+// New returns a matrix with no rows yet, and room for some entries.
+func New(cols, room int) *CSR {
+	return &CSR{Cols: cols, Starts: []int{0}, Columns: make([]int32, 0, room), Values: make([]float64, 0, room)}
+}
+
+// Rows returns the number of rows.
+func (m *CSR) Rows() int { return len(m.Starts) - 1 }
+
+// Row returns one row's entries.
+func (m *CSR) Row(i int) ([]int32, []float64) {
+	return m.Columns[m.Starts[i]:m.Starts[i+1]], m.Values[m.Starts[i]:m.Starts[i+1]]
+}
+
+// Put adds an entry to the row that is being built.
+func (m *CSR) Put(column int, value float64) {
+	m.Columns, m.Values = append(m.Columns, int32(column)), append(m.Values, value)
+}
+
+// EndRow completes a row: it sorts the entries, and sums those that repeat.
+func (m *CSR) EndRow() {
+	start := m.Starts[len(m.Starts)-1]
+	end := start + tidy(m.Columns[start:], m.Values[start:])
+	m.Columns, m.Values, m.Starts = m.Columns[:end], m.Values[:end], append(m.Starts, end)
+}
+
+// tidy sorts a row and sums repeats in place, and returns its new length.
+func tidy(columns []int32, values []float64) int {
+	if len(columns) > 48 && !slices.IsSorted(columns) {
+		order := make([]int, len(columns))
+		for i := range order {
+			order[i] = i
+		}
+		slices.SortFunc(order, func(a, b int) int { return int(columns[a]-columns[b])*len(order) + a - b })
+		before, were := slices.Clone(columns), slices.Clone(values)
+		for i, from := range order {
+			columns[i], values[i] = before[from], were[from]
+		}
+	}
+	n := 0
+	for i, column := range columns {
+		value, at := values[i], n
+		for at > 0 && columns[at-1] > column {
+			at--
+		}
+		if at > 0 && columns[at-1] == column {
+			values[at-1] += value
+			continue
+		}
+		for j := n; j > at; j-- {
+			columns[j], values[j] = columns[j-1], values[j-1]
+		}
+		columns[at], values[at] = column, value
+		n++
+	}
+	return n
+}
+
+// Append adds another matrix's rows below.
+func (m *CSR) Append(other *CSR) {
+	first, end := other.Starts[0], other.Starts[other.Rows()]
+	shift := len(m.Columns) - first
+	m.Starts = slices.Grow(m.Starts, other.Rows())
+	for _, start := range other.Starts[1:] {
+		m.Starts = append(m.Starts, start+shift)
+	}
+	m.Columns, m.Values = append(m.Columns, other.Columns[first:end]...), append(m.Values, other.Values[first:end]...)
+}
+
+// Slice returns the rows from first up to end. They share m's entries.
+func (m *CSR) Slice(first, end int) *CSR {
+	return &CSR{m.Cols, m.Starts[first : end+1], m.Columns, m.Values}
+}
+
+// Entries is a matrix's entries in any order.
+type Entries struct {
+	Rows, Columns []int32
+	Values        []float64
+}
+
+// FromEntries returns the matrix with the entries of all the lists. Those that repeat are summed.
+func FromEntries(rows, cols int, lists ...Entries) *CSR {
+	starts := make([]int, rows+2)
+	for _, list := range lists {
+		for _, row := range list.Rows {
+			starts[row+2]++
+		}
+	}
+	for i := range rows {
+		starts[i+2] += starts[i+1]
+	}
+	m := &CSR{cols, starts[:rows+1], make([]int32, starts[rows+1]), make([]float64, starts[rows+1])}
+	for _, list := range lists {
+		for n, row := range list.Rows {
+			at := starts[row+1]
+			m.Columns[at], m.Values[at], starts[row+1] = list.Columns[n], list.Values[n], at+1
+		}
+	}
+	from, to := 0, 0
+	for i := range rows {
+		end := m.Starts[i+1]
+		n := tidy(m.Columns[from:end], m.Values[from:end])
+		if to != from {
+			copy(m.Columns[to:], m.Columns[from:from+n])
+			copy(m.Values[to:], m.Values[from:from+n])
+		}
+		from, to, m.Starts[i+1] = end, to+n, to+n
+	}
+	m.Columns, m.Values = m.Columns[:to], m.Values[:to]
+	return m
+}
+
+// Transpose returns the transpose, with cols columns, in which m's first row is column first.
+func (m *CSR) Transpose(first, cols int) *CSR {
+	sources := make([]int32, len(m.Columns))
+	for i := range m.Rows() {
+		for n := m.Starts[i]; n < m.Starts[i+1]; n++ {
+			sources[n] = int32(first + i)
+		}
+	}
+	return FromEntries(m.Cols, cols, Entries{m.Columns, sources, m.Values})
+}
+
+// Build makes a matrix on several threads. Each gets a function that puts the entries of one row.
+func Build(rows, cols, threads int, newRowFunc func() func(into *CSR, row int)) *CSR {
+	// Pieces of a bounded size keep growing slices from copying the whole matrix again and again.
+	const piece = 1 << 13
+	pieces := make([]*CSR, (rows+piece-1)/piece)
+	Parallel(len(pieces), threads, func(first, end int) {
+		fill, draft := newRowFunc(), New(cols, 0)
+		for p := first; p < end; p++ {
+			draft.Starts, draft.Columns, draft.Values = draft.Starts[:1], draft.Columns[:0], draft.Values[:0]
+			for row := p * piece; row < min(rows, (p+1)*piece); row++ {
+				fill(draft, row)
+				draft.EndRow()
+			}
+			pieces[p] = &CSR{cols, slices.Clone(draft.Starts), slices.Clone(draft.Columns), slices.Clone(draft.Values)}
+		}
+	})
+	total := 0
+	for _, p := range pieces {
+		total += len(p.Columns)
+	}
+	m := New(cols, total)
+	m.Starts = slices.Grow(m.Starts, rows)
+	for _, p := range pieces {
+		m.Append(p)
+	}
+	return m
+}
+
+// Parallel shares out the range from 0 to n.
+func Parallel(n, threads int, work func(first, end int)) {
+	threads = max(1, min(threads, n))
+	var group sync.WaitGroup
+	for t := 1; t < threads; t++ {
+		group.Go(func() { work(t*n/threads, (t+1)*n/threads) })
+	}
+	work(0, n/threads)
+	group.Wait()
+}
+
+// Multiply returns the product of a and a matrix with cols columns, whose rows rowOf gives.
+func Multiply(a *CSR, cols, threads int, rowOf func(int32) ([]int32, []float64)) *CSR {
+	return Build(a.Rows(), cols, threads, func() func(*CSR, int) {
+		sums, seen := make([]float64, cols), make([]int32, cols)
+		var touched []int32
+		return func(into *CSR, i int) {
+			mark := int32(i + 1)
+			touched = touched[:0]
+			middle, factors := a.Row(i)
+			for n, k := range middle {
+				columns, values := rowOf(k)
+				for e, j := range columns {
+					if seen[j] != mark {
+						seen[j], sums[j], touched = mark, 0, append(touched, j)
+					}
+					sums[j] += factors[n] * values[e]
+				}
+			}
+			slices.Sort(touched)
+			for _, j := range touched {
+				into.Put(int(j), sums[j])
+			}
+		}
+	})
+}
+
+// Tap is one coefficient of a stencil: a value for each row, or one for all.
+type Tap struct {
+	Offset ir.Vec
+	Values []float64
+}
+
+// At returns the coefficient in one row.
+func (t Tap) At(row int) float64 { return t.Values[min(row, len(t.Values)-1)] }
+
+// FromStencil returns a row for each node of rows, and a column for each of columns. It leaves out zeros.
+func FromStencil(g ir.Grid, rows, columns ir.Box, taps []Tap, threads int) *CSR {
+	return Build(rows.Size(), columns.Size(), threads, func() func(*CSR, int) {
+		return func(into *CSR, row int) {
+			node := rows.Node(row)
+			for _, tap := range taps {
+				if other := g.Wrap(node.Plus(tap.Offset)); columns.Has(other) && tap.At(row) != 0 {
+					into.Put(columns.Place(other), tap.At(row))
+				}
+			}
+		}
+	})
+}
+
+// Block returns the columns from first up to end, counted from first.
+func (m *CSR) Block(first, end, threads int) *CSR {
+	if first == 0 && end == m.Cols {
+		return m
+	}
+	return Build(m.Rows(), end-first, threads, func() func(*CSR, int) {
+		return func(into *CSR, i int) {
+			columns, values := m.Row(i)
+			for n, j := range columns {
+				if int(j) >= first && int(j) < end {
+					into.Put(int(j)-first, values[n])
+				}
+			}
+		}
+	})
+}
+
+// Diagonal returns the entries of a matrix's diagonal, when its first row is row first of the whole.
+func (m *CSR) Diagonal(first int) []float64 {
+	diagonal := make([]float64, m.Rows())
+	for i := range diagonal {
+		columns, values := m.Row(i)
+		if n, found := slices.BinarySearch(columns, int32(first+i)); found {
+			diagonal[i] = values[n]
+		}
+	}
+	return diagonal
+}
+
+// Sum adds matrices of one shape. If there are scales, each multiplies the rows of its matrix.
+func Sum(terms []*CSR, scales []Tap, threads int) *CSR {
+	if len(terms) == 1 && (scales == nil || slices.Equal(scales[0].Values, []float64{1})) {
+		return terms[0]
+	}
+	return Build(terms[0].Rows(), terms[0].Cols, threads, func() func(*CSR, int) {
+		return func(into *CSR, i int) {
+			for t, m := range terms {
+				scale := 1.0
+				if scales != nil {
+					scale = scales[t].At(i)
+				}
+				columns, values := m.Row(i)
+				for n, j := range columns {
+					into.Put(int(j), scale*values[n])
+				}
+			}
+		}
+	})
+}
+
+// DropZeros removes the entries that are zero.
+func (m *CSR) DropZeros() {
+	if !slices.Contains(m.Values, 0) {
+		return
+	}
+	from, to := 0, 0
+	for i := range m.Rows() {
+		for ; from < m.Starts[i+1]; from++ {
+			if m.Values[from] != 0 {
+				m.Columns[to], m.Values[to] = m.Columns[from], m.Values[from]
+				to++
+			}
+		}
+		m.Starts[i+1] = to
+	}
+	m.Columns, m.Values = m.Columns[:to], m.Values[:to]
+}

@@ -1,0 +1,97 @@
+package sparse
+
+import "slices"
+
+// Lanes is the number of rows in a slice of a packed matrix.
+const Lanes = 8
+
+// Packed is a matrix in sliced ELLPACK form, for fast products. The rows of a
+// slice are padded to one length and interleaved, so one vector handles them all.
+// Generated code reads this layout.
+type Packed struct {
+	Rows    int
+	Slices  []Slice
+	Columns []int32
+	Values  []float64
+}
+
+// Slice says where some rows' entries are. A product is limited by memory, so
+// what is the same in all lanes is stored once.
+type Slice struct {
+	Column, Value int // where they start
+	Width         int32
+	// Banded means that each lane's columns are one more than those of the lane before. Only lane 0's are stored.
+	Banded bool
+	// Uniform means that all lanes have the same values.
+	Uniform bool
+	_       [2]byte
+}
+
+// Pack returns the packed form of a matrix.
+func (m *CSR) Pack() *Packed {
+	p := &Packed{Rows: m.Rows(), Slices: make([]Slice, (m.Rows()+Lanes-1)/Lanes)}
+	columns, values := 0, 0
+	for n := range p.Slices {
+		s := m.describe(n * Lanes)
+		s.Column, s.Value = columns, values
+		p.Slices[n] = s
+		columns, values = columns+int(s.Width)*lanes(s.Banded), values+int(s.Width)*lanes(s.Uniform)
+	}
+	p.Columns, p.Values = make([]int32, columns), make([]float64, values)
+	for n, s := range p.Slices {
+		for lane := range min(Lanes, p.Rows-n*Lanes) {
+			columns, values := m.Row(n*Lanes + lane)
+			for e := range int(s.Width) {
+				// Padding is a zero times a value that the row reads anyway.
+				if lane < lanes(s.Banded) && len(columns) > 0 {
+					p.Columns[s.Column+e*lanes(s.Banded)+lane] = columns[min(e, len(columns)-1)]
+				}
+				if lane < lanes(s.Uniform) && e < len(values) {
+					p.Values[s.Value+e*lanes(s.Uniform)+lane] = values[e]
+				}
+			}
+		}
+	}
+	return p
+}
+
+func lanes(shared bool) int {
+	if shared {
+		return 1
+	}
+	return Lanes
+}
+
+func (m *CSR) describe(first int) Slice {
+	whole := first+Lanes <= m.Rows()
+	s := Slice{Banded: whole, Uniform: whole}
+	leading, shared := m.Row(first)
+	for lane := range min(Lanes, m.Rows()-first) {
+		columns, values := m.Row(first + lane)
+		s.Width = max(s.Width, int32(len(columns)))
+		s.Banded = s.Banded && slices.EqualFunc(leading, columns, func(a, b int32) bool { return a+int32(lane) == b })
+		s.Uniform = s.Uniform && slices.Equal(shared, values)
+	}
+	return s
+}
+
+// Product sets y to the matrix times x, or adds that to y. This is the meaning of the compiled product.
+func Product[T float32 | float64](p *Packed, x, y []T, add bool, threads int) {
+	Parallel(len(p.Slices), min(threads, 1+len(p.Slices)>>12), func(first, end int) {
+		for n := first; n < end; n++ {
+			s := p.Slices[n]
+			perColumn, perValue := lanes(s.Banded), lanes(s.Uniform)
+			for lane := range min(Lanes, p.Rows-n*Lanes) {
+				column, value, shift, sum := s.Column+lane%perColumn, s.Value+lane%perValue, lane/perColumn, 0.0
+				for range s.Width {
+					sum += p.Values[value] * float64(x[int(p.Columns[column])+shift])
+					column, value = column+perColumn, value+perValue
+				}
+				if add {
+					sum += float64(y[n*Lanes+lane])
+				}
+				y[n*Lanes+lane] = T(sum)
+			}
+		}
+	})
+}
