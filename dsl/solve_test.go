@@ -106,9 +106,9 @@ func randomProblem(rt *Runtime, seed uint64) (lhs, rhs Expr, x *Field, free Regi
 			continue
 		}
 		if kind == 1 {
-			x.Dirichlet(Cos(g.X()), []Face{XMin, XMax, YMin, YMax, ZMin, ZMax}[face])
+			x.Dirichlet(Cos(g.X()), faceNumbered(face))
 		} else {
-			x.Neumann(0.1, []Face{XMin, XMax, YMin, YMax, ZMin, ZMax}[face])
+			x.Neumann(0.1, faceNumbered(face))
 		}
 		if face%2 == 1 && (half || kind == 1) {
 			hi[a]--
