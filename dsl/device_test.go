@@ -7,8 +7,8 @@ import (
 
 	"github.com/ripple-hpc/ripple/backends/device"
 	"github.com/ripple-hpc/ripple/backends/schedule"
+	"github.com/ripple-hpc/ripple/backends/testranks"
 	. "github.com/ripple-hpc/ripple/dsl"
-	"github.com/ripple-hpc/ripple/internal/testranks"
 	"github.com/ripple-hpc/ripple/internal/testtool"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/ripple-hpc/ripple/backends/cluster"
 	"github.com/ripple-hpc/ripple/backends/engine"
+	"github.com/ripple-hpc/ripple/backends/testranks"
 	. "github.com/ripple-hpc/ripple/dsl"
-	"github.com/ripple-hpc/ripple/internal/testranks"
 )
 
 // A tappedLink shows each transfer to a function, which may change its copy.

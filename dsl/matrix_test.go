@@ -13,8 +13,8 @@ import (
 
 	"github.com/ripple-hpc/ripple/backends/ir"
 	"github.com/ripple-hpc/ripple/backends/schedule"
+	"github.com/ripple-hpc/ripple/backends/testranks"
 	. "github.com/ripple-hpc/ripple/dsl"
-	"github.com/ripple-hpc/ripple/internal/testranks"
 	"github.com/ripple-hpc/ripple/internal/testtool"
 )
 

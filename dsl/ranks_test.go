@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ripple-hpc/ripple/backends/testranks"
 	. "github.com/ripple-hpc/ripple/dsl"
-	"github.com/ripple-hpc/ripple/internal/testranks"
 )
 
 func onRanks(t *testing.T, ranks int) *Runtime {

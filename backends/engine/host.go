@@ -30,8 +30,9 @@ type View struct {
 // Host returns a buffer's present values. A caller that changes them says so, on every rank.
 func (e *Engine) Host(id ID, writes bool) View {
 	s := &e.buffers[id].storage
-	if writes {
+	if e.toHost(s); writes {
 		e.touch(s)
+		s.wroteOn(nil)
 	}
 	return View{s.layout, s}
 }

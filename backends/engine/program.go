@@ -227,6 +227,9 @@ func (p *program) halo() (halo ir.Vec) {
 
 // short reports whether a program is done sooner in pure Go than a compiler would be.
 func (e *Engine) short(p *program) bool {
+	if p.interpret {
+		return e.device == nil && e.config.Tiling == nil
+	}
 	return !p.repeated && e.config.Tiling == nil && p.local.Work(p.local.Body) < compileAbove*e.config.Threads*e.comm.Size()
 }
 
