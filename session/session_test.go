@@ -120,7 +120,7 @@ func TestFieldsThroughASession(t *testing.T) {
 		"%threads 3\n%backend GO\n%ranks 1\nf.Sum()", `^\[text/plain\] 40\n$`,
 		"%threads many", `^f:10:1: give a whole number`,
 		"%backend abacus", `^f:10:1: .*abacus`,
-		"%info", `threads +3\n`,
+		"%info", `threads +3 for`,
 		"%%go\nf + 1", `^Add\(f, 1\)\n$`,
 		"?Plot", `^func Plot\(.*Plot draws`,
 		"?f.Set", `Set\(.*\n\nSet `,

@@ -133,7 +133,8 @@ func (e *Engine) widen(s *space, halo ir.Vec) error {
 	return nil
 }
 
-func convert[To, From float32 | float64](to []To, from []From) {
+// Convert copies values between precisions.
+func Convert[To, From float32 | float64](to []To, from []From) {
 	for i, x := range from {
 		to[i] = To(x)
 	}
@@ -145,7 +146,7 @@ func (s *storage) read(first, count int) Floats {
 	domain.Rows(s.layout.Grid, s.layout.Share, first, count, func(node ir.Vec, _, length int) {
 		row := values[len(values) : len(values)+length]
 		if values = values[:len(values)+length]; s.layout.Single {
-			convert(row, unsafe.Slice((*float32)(s.address(node)), length))
+			Convert(row, unsafe.Slice((*float32)(s.address(node)), length))
 		} else {
 			copy(row, unsafe.Slice((*float64)(s.address(node)), length))
 		}
@@ -165,7 +166,7 @@ func (e *Engine) write(s *storage, first, count int, values []float64) {
 	s.wroteOn(nil)
 	domain.Rows(s.layout.Grid, s.layout.Share, first, count, func(node ir.Vec, _, length int) {
 		if s.layout.Single {
-			convert(unsafe.Slice((*float32)(s.address(node)), length), values[:length])
+			Convert(unsafe.Slice((*float32)(s.address(node)), length), values[:length])
 		} else {
 			copy(unsafe.Slice((*float64)(s.address(node)), length), values)
 		}

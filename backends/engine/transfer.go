@@ -118,7 +118,7 @@ func transferFile[T array.Real](ctx context.Context, t *Transfer, own ir.Box, th
 
 func copyBox[To, From array.Real](box ir.Box, to array.Rows[To], from array.Rows[From]) {
 	length := box.Len(ir.Last)
-	array.EachRow(box, func(first ir.Vec) { convert(to(first, length), from(first, length)) })
+	array.EachRow(box, func(first ir.Vec) { Convert(to(first, length), from(first, length)) })
 }
 
 // splitTransfer gives each rank the values of its own nodes.

@@ -74,7 +74,7 @@ func send[T any](e *Engine, out, in [][]T) (wait func()) {
 	var sends, receives []engine.Message
 	for peer := range out {
 		if peer == comm.Rank() {
-			in[peer] = out[peer]
+			copy(in[peer], out[peer])
 			continue
 		}
 		if len(out[peer]) > 0 {
@@ -105,6 +105,7 @@ func trade[T any](e *Engine, out [][]T) [][]T {
 		}
 	}
 	send(e, out, in)()
+	in[e.Comm().Rank()] = out[e.Comm().Rank()]
 	return in
 }
 

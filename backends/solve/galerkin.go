@@ -56,6 +56,12 @@ type entry struct {
 func (t *gridTransfer) galerkin(reach ir.Vec) {
 	fine, coarse := t.fine, t.coarse
 	own, taps := coarse.own(), ir.Box{Lo: reach.Negated(), Hi: reach.Plus(ir.Vec{1, 1, 1})}
+	// Entries that differ by no more than rounding are the same.
+	noise := 16 * fine.epsilon() * fine.bounds().norm
+	if entries := t.constantEntries(taps); entries != nil {
+		coarse.adopt(entries, taps, noise)
+		return
+	}
 	var axes [ir.Axes]colouring
 	var colours ir.Box
 	for a := range axes {
@@ -66,39 +72,81 @@ func (t *gridTransfer) galerkin(reach ir.Vec) {
 	defer fine.recycle(u, v)
 	defer coarse.recycle(probe)
 	entries, values := make([]entry, taps.Size()), make([]float64, own.Size())
-	// Entries that differ by no more than rounding are the same.
-	noise := 16 * fine.epsilon() * fine.bounds().norm
 	for n := range colours.Size() {
 		var offsets [ir.Axes][]int
 		for a, colour := range colours.Node(n) {
 			offsets[a] = axes[a].offsets(colour)
 		}
 		clear(values)
-		eachReached(own, offsets, func(row int, offset ir.Vec) { values[row] = ir.Truth(offset == ir.Vec{}) })
+		eachReached(own, offsets, taps, func(row, tap int) { values[row] = ir.Truth(2*tap+1 == len(entries)) })
 		coarse.write(probe, values)
 		fine.update(set(u))
 		t.prolong(probe, u)
 		fine.update(set(v, opOf(u)))
 		t.restrict(v, probe)
 		values = coarse.read(probe, values)
-		eachReached(own, offsets, func(row int, offset ir.Vec) { entries[taps.Place(offset)].put(row, values, noise) })
+		eachReached(own, offsets, taps, func(row, tap int) { entries[tap].put(row, values, noise) })
 	}
 	coarse.adopt(entries, taps, noise)
 }
 
-// eachReached visits the nodes of a box that reach a node of the colour.
-func eachReached(box ir.Box, offsets [ir.Axes][]int, visit func(row int, offset ir.Vec)) {
+// eachReached visits the nodes of a box that reach a node of the colour, with the tap by which they do.
+func eachReached(box ir.Box, offsets [ir.Axes][]int, taps ir.Box, visit func(row, tap int)) {
 	row := 0
 	for _, i := range offsets[0][box.Lo[0]:box.Hi[0]] {
 		for _, j := range offsets[1][box.Lo[1]:box.Hi[1]] {
+			middle := taps.Place(ir.Vec{i, j, 0})
 			for _, k := range offsets[2][box.Lo[2]:box.Hi[2]] {
 				if max(i, j, k) != ir.Far {
-					visit(row, ir.Vec{i, j, k})
+					visit(row, middle+k)
 				}
 				row++
 			}
 		}
 	}
+}
+
+// constantEntries spares the probes where the fine stencil is the same everywhere
+// and every axis halves evenly. Each of its terms then coarsens along one axis at a time.
+func (t *gridTransfer) constantEntries(taps ir.Box) []entry {
+	fine := t.fine
+	var spread [ir.Axes][]float64 // of a coarse node, over the fine ones around it
+	for a, parents := range t.parents {
+		switch even, pairs := evenRun(parents); {
+		case len(parents) == t.coarse.box.Len(a) && !fine.space.Grid.Periodic[a]:
+			spread[a] = []float64{1}
+		case even == 1 && len(parents) == 2*pairs+3 && parents[0].weights[0] == 0.5 && parents[len(parents)-1].weights == [2]float64{0.5}:
+			spread[a] = []float64{0.5, 1, 0.5}
+		default:
+			return nil
+		}
+	}
+	for i := range fine.stencil.Terms {
+		if !fine.uniform(func(b *builder) int { return b.Apply(ir.Mul, b.weight(), b.coefficient(i)) }) {
+			return nil
+		}
+	}
+	entries := slices.Repeat([]entry{{seen: true}}, taps.Size())
+	for _, tap := range fine.taps() {
+		for n := range entries {
+			share := tap.Values[0]
+			for a, offset := range taps.Node(n) {
+				share *= overlapOf(spread[a], tap.Offset[a]-offset*(len(spread[a])+1)/2)
+			}
+			entries[n].first += share
+		}
+	}
+	return entries
+}
+
+// overlapOf returns the sum of products of some weights with themselves, shifted.
+func overlapOf(weights []float64, shift int) (sum float64) {
+	for i, w := range weights {
+		if j := i + shift; j >= 0 && j < len(weights) {
+			sum += w * weights[j]
+		}
+	}
+	return sum
 }
 
 func (e *entry) put(row int, values []float64, noise float64) {

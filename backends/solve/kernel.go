@@ -12,7 +12,7 @@ import (
 // Work is in instructions. A kernel is compiled at once if one launch is this
 // much, or later when the pure-Go back end has spent a compiler's time on it.
 const (
-	compileAtOnce = 3_000_000
+	compileAtOnce = 1_000_000
 	compileLater  = 50_000_000
 )
 

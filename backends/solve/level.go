@@ -107,6 +107,7 @@ const (
 	fromVector direction = iota
 	toVector
 	addToVector
+	clearVector
 )
 
 // copyBox moves the nodes of a box between a vector and a list.
@@ -121,16 +122,17 @@ func copyBox(v engine.View, box ir.Box, list []float64, d direction) {
 func copyRows[T float32 | float64](v engine.View, box ir.Box, list []float64, d direction) {
 	width := box.Len(ir.Last)
 	for first := 0; first < box.Size(); first += width {
-		row, part := engine.Row[T](v, box.Node(first), width), list[first:][:width]
-		for k := range row {
-			switch d {
-			case fromVector:
-				part[k] = float64(row[k])
-			case toVector:
-				row[k] = T(part[k])
-			case addToVector:
-				row[k] += T(part[k])
+		switch row := engine.Row[T](v, box.Node(first), width); d {
+		case fromVector:
+			engine.Convert(list[first:], row)
+		case toVector:
+			engine.Convert(row, list[first:][:width])
+		case addToVector:
+			for k, x := range list[first:][:width] {
+				row[k] += T(x)
 			}
+		case clearVector:
+			clear(row)
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package solve
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ripple-hpc/ripple/backends/engine"
@@ -11,12 +13,13 @@ import (
 // gridTransfer interpolates along each axis in turn. A rank works between its fine
 // nodes and a window on the coarse grid, and trades that window with the ranks that own it.
 type gridTransfer struct {
-	fine, coarse *level
-	parents      [ir.Axes][]parent // by index within the fine box
-	children     [ir.Axes][][]child
-	window       ir.Box
-	values       []float64   // of the window
-	mine, theirs [][]ir.Part // by rank: its nodes in this window, and this rank's in its
+	fine, coarse     *level
+	parents          [ir.Axes][]parent // by index within the fine box
+	children         [ir.Last][][]child
+	window           ir.Box
+	values           []float64   // of the window
+	mine, theirs     [][]ir.Part // by rank: its nodes in this window, and this rank's in its
+	ofMine, ofTheirs [][]float64 // their values
 }
 
 type child struct {
@@ -62,6 +65,7 @@ func (t *gridTransfer) plan() {
 	for rank := range t.fine.Comm().Size() {
 		t.mine, t.theirs = append(t.mine, t.overlap(t.window, rank)), append(t.theirs, t.overlap(t.windowOf(rank), me))
 	}
+	t.ofMine, t.ofTheirs = lists(t.mine), lists(t.theirs)
 	own := t.fine.own()
 	for a := range t.children {
 		t.children[a] = make([][]child, t.window.Len(a))
@@ -88,6 +92,15 @@ func lists(parts [][]ir.Part) [][]float64 {
 	return all
 }
 
+// evenRun returns how many pairs of nodes, from the first coarse one on, are a coarse node and one midway to the next.
+func evenRun(along []parent) (first, pairs int) {
+	first = max(0, slices.IndexFunc(along, func(p parent) bool { return p.weights == [2]float64{1} }))
+	for at := first; at+1 < len(along) && along[at].weights == [2]float64{1} && along[at+1].weights == [2]float64{0.5, 0.5}; at += 2 {
+		pairs++
+	}
+	return first, pairs
+}
+
 // eachPart pairs the parts with their places in the lists.
 func eachPart(parts [][]ir.Part, lists [][]float64, visit func(part ir.Part, values []float64)) {
 	for rank, list := range lists {
@@ -108,7 +121,7 @@ func (t *gridTransfer) windowRows(part ir.Part, values []float64, visit func(lis
 }
 
 func (t *gridTransfer) prolong(coarse, fine vector) {
-	e, out, in := t.fine.Engine, lists(t.theirs), lists(t.mine)
+	e, out, in := t.fine.Engine, t.ofTheirs, t.ofMine
 	source := e.Host(coarse, false)
 	eachPart(t.theirs, out, func(part ir.Part, values []float64) { copyBox(source, part.Box, values, fromVector) })
 	send(e, out, in)()
@@ -124,7 +137,7 @@ func (t *gridTransfer) prolong(coarse, fine vector) {
 }
 
 func (t *gridTransfer) restrict(fine, coarse vector) {
-	e, out, in := t.fine.Engine, lists(t.mine), lists(t.theirs)
+	e, out, in := t.fine.Engine, t.ofMine, t.ofTheirs
 	if source := e.Host(fine, false); source.Single {
 		collect[float32](t, source)
 	} else {
@@ -134,19 +147,27 @@ func (t *gridTransfer) restrict(fine, coarse vector) {
 		t.windowRows(part, values, func(listed, window []float64) { copy(listed, window) })
 	})
 	send(e, out, in)()
-	t.coarse.update(set(coarse))
 	target := e.Host(coarse, true)
+	copyBox(target, t.coarse.own(), nil, clearVector)
 	eachPart(t.theirs, in, func(part ir.Part, values []float64) { copyBox(target, part.Box, values, addToVector) })
 }
 
 func (t *gridTransfer) threads() int { return min(t.fine.Threads(), 1+t.fine.own().Size()>>16) }
 
-func interpolate[T float32 | float64](t *gridTransfer, fine engine.View) {
-	own, width := t.fine.own(), t.window.Len(ir.Last)
-	if own.Empty() {
-		return
+// along returns the parents of the nodes of one of this rank's rows, counted within the window.
+func (t *gridTransfer) along() []parent {
+	var parents []parent
+	for own, k := t.fine.own(), 0; k < own.Len(ir.Last); k++ {
+		p := t.parent(ir.Last, own.Lo[ir.Last]+k)
+		p.first -= t.window.Lo[ir.Last]
+		parents = append(parents, p)
 	}
-	along := t.parents[ir.Last][own.Lo[ir.Last]-t.fine.box.Lo[ir.Last]:][:own.Len(ir.Last)]
+	return parents
+}
+
+func interpolate[T float32 | float64](t *gridTransfer, fine engine.View) {
+	own, width, along := t.fine.own(), t.window.Len(ir.Last), t.along()
+	even, pairs := evenRun(along)
 	sparse.Parallel(own.Len(0)*own.Len(1), t.threads(), func(first, end int) {
 		line := make([]float64, width)
 		for n := first; n < end; n++ {
@@ -159,20 +180,35 @@ func interpolate[T float32 | float64](t *gridTransfer, fine engine.View) {
 					floats.AddScaled(line, w, t.values[start:][:width])
 				}
 			}
-			row, offset := engine.Row[T](fine, node, len(along)), t.window.Lo[ir.Last]
-			for k := range along {
+			row := engine.Row[T](fine, node, len(along))
+			for k := 0; k < len(row); k++ {
 				p := &along[k]
-				pair := line[p.first-offset:][:2]
-				row[k] += T(p.weights[0]*pair[0] + p.weights[1]*pair[1])
+				if k == even && pairs > 0 {
+					spreadEvenly(row[k:][:2*pairs], line[p.first:][:pairs+1])
+					k += 2*pairs - 1
+				} else {
+					row[k] += T(p.weights[0]*line[p.first] + p.weights[1]*line[p.first+1])
+				}
 			}
 		}
 	})
 }
 
+func spreadEvenly[T float32 | float64](fine []T, coarse []float64) {
+	left := coarse[0]
+	for c, right := range coarse[1:] {
+		pair := fine[2*c:][:2]
+		pair[0] += T(left)
+		pair[1] += T(0.5 * (left + right))
+		left = right
+	}
+}
+
 func collect[T float32 | float64](t *gridTransfer, fine engine.View) {
-	own, width := t.fine.own(), t.window.Len(ir.Last)
+	own, width, along := t.fine.own(), t.window.Len(ir.Last), t.along()
+	even, pairs := evenRun(along)
 	sparse.Parallel(t.window.Len(0)*t.window.Len(1), t.threads(), func(first, end int) {
-		line := make([]float64, own.Len(ir.Last))
+		line := make([]float64, len(along))
 		for n := first; n < end; n++ {
 			clear(line)
 			for _, i := range t.children[0][n/t.window.Len(1)] {
@@ -180,15 +216,30 @@ func collect[T float32 | float64](t *gridTransfer, fine engine.View) {
 					addScaled(line, i.weight*j.weight, engine.Row[T](fine, ir.Vec{i.index, j.index, own.Lo[ir.Last]}, len(line)))
 				}
 			}
-			for k, children := range t.children[ir.Last] {
-				sum := 0.0
-				for _, c := range children {
-					sum += c.weight * line[c.index-own.Lo[ir.Last]]
+			row := t.values[n*width:][:width]
+			clear(row)
+			for k := 0; k < len(line); k++ {
+				p := &along[k]
+				if k == even && pairs > 0 {
+					collectEvenly(line[k:][:2*pairs], row[p.first:][:pairs+1])
+					k += 2*pairs - 1
+				} else {
+					row[p.first] += p.weights[0] * line[k]
+					row[p.first+1] += p.weights[1] * line[k]
 				}
-				t.values[n*width+k] = sum
 			}
 		}
 	})
+}
+
+func collectEvenly(fine, coarse []float64) {
+	carried := 0.0
+	for c := range coarse[1:] {
+		pair := fine[2*c:][:2]
+		coarse[c] += carried + pair[0] + 0.5*pair[1]
+		carried = 0.5 * pair[1]
+	}
+	coarse[len(coarse)-1] += carried
 }
 
 func addScaled[T float32 | float64](to []float64, scale float64, values []T) {
