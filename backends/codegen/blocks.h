@@ -49,7 +49,14 @@ template <int SLOW> INLINE place locate(const struct frame &frame) {
 
 INLINE void store_pack(real *p, const pack &value, int lanes) {
 	if (lanes == (1 << PACK) - 1) {
+		/* nvcc often splits a plain store of a pack into its lanes. */
+#if defined(__CUDA_ARCH__) && REAL_BYTES == 4
+		__stwb((float4 *)p, make_float4(value.lane[0], value.lane[1], value.lane[2], value.lane[3]));
+#elif defined(__CUDA_ARCH__)
+		__stwb((double2 *)p, make_double2(value.lane[0], value.lane[1]));
+#else
 		*(pack *)p = value;
+#endif
 		return;
 	}
 	/* Were these not volatile, a compiler could merge the two cases into stores of one lane each. */

@@ -115,7 +115,8 @@ func (d *Device) open(ctx context.Context, rank int) error {
 	}
 	d.Toolchain = d.Compiler.Toolchain(d.Arch)
 	err := d.load(ctx, "the device's runtime calls", RuntimeSource(d.Dialect),
-		"count", "select", "memory", "allocate", "free", "pin", "unpin", "wait", "copy", "new_event", "free_event", "record", "elapsed")
+		"count", "select", "threads", "memory", "allocate", "free", "pin", "unpin", "wait", "copy",
+		"new_event", "free_event", "record", "elapsed")
 	if err != nil {
 		return err
 	}
@@ -189,6 +190,9 @@ func (d *Device) Fail(what string, err error) {
 
 // Err returns the failure after which nothing on the device can be trusted, if there has been one.
 func (d *Device) Err() error { return d.err }
+
+// SetThreads limits the CPU's threads, which matters where it is the device.
+func (d *Device) SetThreads(n int) { d.call("threads", uintptr(n)) }
 
 // Wait returns when all work is done.
 func (d *Device) Wait() { d.call("wait") }

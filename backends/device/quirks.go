@@ -20,6 +20,7 @@ func (c *Compiler) quirks(arch string) []quirk {
 	cudart, omptarget := c.library("libcudart.so"), c.library("libomptarget.so")
 	nvidia := !c.OnCPU && (strings.HasPrefix(arch, "sm_") || c.given("--offload-arch=sm_"))
 	toolkit := folderWith(c.cuda, "include/cuda.h", ".", "targets/*")
+	bitcode := folderWith("/usr/lib", "ocml.bc", "*/amdgcn/bitcode")
 	return []quirk{
 		// The static runtime would add a megabyte to each cell's library, and the shared one is not on the loader's path.
 		{dialect: codegen.CUDA, applies: cudart != "" && !c.given("-cudart", "--cudart"),
@@ -40,6 +41,9 @@ func (c *Compiler) quirks(arch string) []quirk {
 		// Debian keeps the device's runtime where clang does not look.
 		{dialect: codegen.Target, applies: nvidia && c.library("libomptarget-nvptx-*.bc") != "",
 			flags: []string{"--libomptarget-nvptx-bc-path=" + omptarget}},
+		// The same goes for AMD's mathematical library.
+		{dialect: codegen.Target, applies: strings.HasPrefix(arch, "gfx") && bitcode != "" && !c.given("--rocm-", "-nogpulib") &&
+			strings.HasPrefix(c.root, "/usr/"), flags: []string{"--rocm-device-lib-path=" + bitcode}},
 		// -nogpulib, for a GPU that is newer than the installed ROCm, also leaves out OpenMP's own library.
 		{dialect: codegen.Target, applies: c.given("-nogpulib"), libraries: []string{"-lomptarget.devicertl"}},
 	}

@@ -14,6 +14,8 @@ EXPORT ripple_select(long index, char *name, char *arch, long room) {
 	return on_host ? "target regions run on the host" : 0;
 }
 
+EXPORT ripple_threads(long count) { return omp_set_num_threads(count), (const char *)0; }
+
 /* OpenMP has no way to ask. */
 EXPORT ripple_memory(size_t *free, size_t *total) { return *free = *total = 0, (const char *)0; }
 

@@ -90,7 +90,9 @@ func (e *Engine) findGPU(ctx context.Context, settings device.Settings) (d *devi
 
 // useDevice switches to a device, or to none. What is on any other comes back to the host, to leave its memory free.
 func (e *Engine) useDevice(d *device.Device) {
-	e.device = d
+	if e.device = d; d != nil {
+		d.SetThreads(e.config.Threads)
+	}
 	for _, b := range e.buffers {
 		if b.mirror.device != d {
 			e.evict(&b.storage)

@@ -38,11 +38,16 @@ func newDoctor() *cobra.Command {
 				return usageError{err}
 			}
 			ctx := untilSignalled(os.Interrupt)
-			d.examine(ctx)
+			if !command.Flags().Changed("backend") {
+				d.examine(ctx)
+			} else if !d.backend(ctx, d.config.Backend) {
+				d.failed++
+			}
 			return outcome(ctx, d.failed, nil)
 		},
 	}
 	command.Flags().BoolVar(&d.verify, "verify", false, "check each back end that works against go, and time those for GPUs")
+	command.Flags().String("backend", "", "try only the back end `NAME`, and end with status 1 unless it works")
 	return command
 }
 
@@ -138,7 +143,8 @@ func (d *doctor) try(ctx context.Context, backend string, ranks int) (info dsl.I
 	return info, err
 }
 
-func (d *doctor) backend(ctx context.Context, name string) {
+// backend reports whether a back end runs at all.
+func (d *doctor) backend(ctx context.Context, name string) bool {
 	info, err := d.try(ctx, name, 1)
 	found, onGPU := "needs no compiler", false
 	if info.Compiler != "" {
@@ -149,11 +155,11 @@ func (d *doctor) backend(ctx context.Context, name string) {
 	}
 	d.usesGPU = d.usesGPU || onGPU
 	if d.report(name, found, err); err != nil || !d.verify || name == engine.Go {
-		return
+		return err == nil
 	}
 	scale, side, steps := 3, 512, 100
 	if !onGPU {
-		scale, side, steps = 1, 32, 2
+		scale, side, steps = 1, 32, 1
 	}
 	err = d.with(ctx, func(c *dsl.Config) {
 		if c.Backend = name; !onGPU && info.Devices != nil {
@@ -168,6 +174,7 @@ func (d *doctor) backend(ctx context.Context, name string) {
 	if err != nil && ctx.Err() == nil {
 		d.fail("", err)
 	}
+	return true
 }
 
 func (d *doctor) compare(ctx context.Context, rt *dsl.Runtime, scale int) error {

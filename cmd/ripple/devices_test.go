@@ -1,0 +1,178 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/ripple-hpc/ripple/backends/codegen"
+	"github.com/ripple-hpc/ripple/backends/device"
+	"github.com/ripple-hpc/ripple/backends/native"
+	"github.com/ripple-hpc/ripple/internal/testtool"
+)
+
+func needCompiler(t *testing.T, settings device.Settings, backend string) *device.Compiler {
+	t.Helper()
+	compiler, err := settings.Find(backend)
+	if err != nil {
+		testtool.Missing(t, err.Error())
+	}
+	return compiler
+}
+
+// TestScriptsOnDevices runs the scripts with no GPU, and then has the vendors' compilers build the sources that ran.
+func TestScriptsOnDevices(t *testing.T) {
+	t.Parallel()
+	paths, _ := filepath.Glob(filepath.Join(testtool.Root(t), "cmd", "ripple", "testdata", "scripts", "*.rpl"))
+	cache := t.TempDir()
+	with := func(t *testing.T, backend, kind string) *home {
+		t.Parallel()
+		needCompiler(t, device.Settings{Kind: kind}, backend)
+		return newHome(t).with("RIPPLE_CACHE="+cache, "RIPPLE_DEVICE="+kind, "RIPPLE_THREADS=1")
+	}
+	t.Run("run", func(t *testing.T) {
+		for _, path := range paths {
+			for _, c := range [][3]string{{"omptarget", "cpu", "1"}, {"omptarget", "cpu", "3"}, {"cuda", "emulator", "1"}} {
+				t.Run(filepath.Base(path)+"/"+c[0]+"/"+c[2], func(t *testing.T) {
+					h := with(t, c[0], c[1])
+					if c[2] != "1" {
+						testtool.Need(t, "mpiexec")
+					}
+					script, err := os.ReadFile(path)
+					h.check(err)
+					checkWants(string(script), h.ripple("run", "--backend", c[0], "--ranks", c[2], path))
+				})
+			}
+		}
+		t.Run("doctor", func(t *testing.T) {
+			with(t, "cuda", "emulator").ripple("doctor", "--verify", "--backend", "cuda").
+				want(0, `^cuda +ok .*emulated GPU\n +ok +3-D.*\n +ok +2-D.*copy.*acoustic.*heat.* of the copy\n$`, `^$`)
+		})
+	})
+	t.Run("nvcc", func(t *testing.T) {
+		t.Parallel()
+		flags := []string{"-Xptxas", "-v", "-gencode", "arch=compute_80,code=sm_80", "-gencode", "arch=compute_90,code=sm_90"}
+		checkRegisters(t, build(t, cache, codegen.CUDA, "sm_90", flags...))
+	})
+	t.Run("hipcc", func(t *testing.T) {
+		t.Parallel()
+		build(t, cache, codegen.HIP, "gfx90a")
+	})
+	t.Run("clang for NVIDIA", func(t *testing.T) {
+		t.Parallel()
+		needCompiler(t, device.Settings{}, "cuda")
+		build(t, cache, codegen.Target, "sm_90")
+	})
+	t.Run("clang for AMD", func(t *testing.T) {
+		t.Parallel()
+		build(t, cache, codegen.Target, "gfx942", "--rocm-device-lib-path="+bitcodeFor942(t))
+	})
+}
+
+// bitcodeFor942 returns AMD's device library. Debian's is older than gfx942, and lacks the file that only states its number.
+func bitcodeFor942(t *testing.T) string {
+	files, _ := filepath.Glob("/usr/lib/*/amdgcn/bitcode/*.bc")
+	if len(files) == 0 {
+		testtool.Missing(t, "rocm-device-libs")
+	}
+	h := newHome(t)
+	for _, file := range files {
+		if name := filepath.Base(file); !strings.Contains(name, "_942") {
+			h.check(os.Symlink(file, filepath.Join(h.dir, strings.Replace(name, "_940", "_942", 1))))
+		}
+	}
+	return h.dir
+}
+
+// build compiles all that a cache holds in a dialect, and returns the compiler's output. HIP takes CUDA's kernels.
+// Programs of one precision go in one file, since a compiler spends most of its time on headers.
+func build(t *testing.T, cache string, dialect codegen.Dialect, arch string, flags ...string) (output string) {
+	compiler := needCompiler(t, device.Settings{Flags: map[string][]string{string(dialect): flags}}, string(dialect))
+	from, pattern := codegen.CUDA, "*.cu"
+	if dialect == codegen.Target {
+		from, pattern = dialect, "*.c"
+	}
+	h, toolchain := newHome(t), compiler.Toolchain(arch)
+	paths, _ := filepath.Glob(filepath.Join(cache, "*", pattern))
+	joined := map[string]string{}
+	for n, path := range paths {
+		source, err := os.ReadFile(path)
+		h.check(err)
+		_, rest, ours := strings.Cut(string(source), from.Header())
+		if prelude, kernels, ok := strings.Cut(rest, "#define PLANE"); ours && ok {
+			kernels = regexp.MustCompile(`kernel\d+_|ripple_launch`).ReplaceAllString(kernels, fmt.Sprintf("${0}of%d_", n))
+			joined[prelude] += "#undef PLANE\n#undef ROW\n#define PLANE" + kernels
+		}
+	}
+	if len(joined) != 2 {
+		t.Skipf("the scripts left sources in %d precisions, not 2", len(joined))
+	}
+	kernel, err := native.Parse(string(dialect), "f(u *Field, a []float32) int", "long f(Field u, float *a) { return u.shape[0]; }")
+	h.check(err)
+	shims := device.RuntimeSource(dialect) + strings.TrimPrefix(device.MoversSource(dialect), dialect.Header()) + kernel.Wrapped()
+	sources := []string{shims}
+	for prelude, kernels := range joined {
+		sources = append(sources, dialect.Header()+prelude+kernels)
+	}
+	for _, source := range sources {
+		name := "all" + toolchain.Recipe().Suffix
+		h.write(name, source)
+		printed, err := toolchain.Compile(t.Context(), "the scripts", filepath.Join(h.dir, name), filepath.Join(h.dir, "all.so"))
+		h.check(err)
+		output += printed
+	}
+	return output
+}
+
+// checkRegisters reads what ptxas says. The acoustic kernel is the streaming one with most shared memory in float32.
+func checkRegisters(t *testing.T, output string) {
+	if spill := regexp.MustCompile(`.*\n.* [1-9]\d* bytes spill.*`).FindString(output); spill != "" {
+		t.Errorf("a kernel spills:\n%s", spill)
+	}
+	for _, arch := range []string{"sm_80", "sm_90"} {
+		m := regexp.MustCompile(`_stream5framePKf\w*' for '` + arch + `'\n.*\n.*\n.*Used (\d+) registers.* 17408 bytes smem`).FindStringSubmatch(output)
+		if m == nil {
+			t.Fatalf("there is no acoustic kernel for %s in\n%s", arch, output)
+		}
+		if registers, _ := strconv.Atoi(m[1]); registers > 128 {
+			t.Errorf("on %s the acoustic kernel takes %d registers, so two blocks no longer share a multiprocessor", arch, registers)
+		}
+	}
+}
+
+func TestMissingDevicesArePlainErrors(t *testing.T) {
+	t.Parallel()
+	h := newHome(t).with("CUDA_VISIBLE_DEVICES=", "ROCR_VISIBLE_DEVICES=")
+	const cells = "f := NewGrid(Shape(3)).Field(`f`).Set(2)\n%%backend %s\nf.Sum()\n%%backend\n"
+	for _, backend := range device.Backends() {
+		needCompiler(t, device.Settings{}, backend)
+		h.pipe(fmt.Sprintf(cells, backend), "--backend", "go").want(1, `^6\ngo\n$`, `the `+backend+` back end finds no .*GPU.*RIPPLE_DEVICE=`)
+	}
+	h.with("RIPPLE_HIP_CC=nohipcc").pipe("1", "--backend", "hip").want(1, `^$`, `needs nohipcc, which was not found; .*RIPPLE_HIP_CC`)
+	h.with("RIPPLE_DEVICE=tpu").pipe("1").want(1, `^$`, `no kind of device "tpu"`)
+
+	h.write("nvcc", "#!/bin/sh\nprintf '<%s>' \"$@\"\nexit 1\n")
+	h.with("RIPPLE_CUDA_CC=./nvcc", `RIPPLE_CUDA_FLAGS=-Xcompiler -O1 -Xcompiler '-DA=a b' -Xcompiler -O1`).pipe("%backend cuda").
+		want(1, ``, `nvcc failed.*RIPPLE_CUDA_FLAGS.*<-Xcompiler><-O1><-Xcompiler><-DA=a b><-Xcompiler><-O1>`)
+}
+
+func TestDoctor(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	h.write("bin/nvidia-smi", "#!/bin/sh\necho '<nvidia_smi_log><gpu><product_name>T</product_name><product_architecture>Turing"+
+		"</product_architecture><fb_memory_usage><total>2048 MiB</total><free>512 MiB</free></fb_memory_usage></gpu></nvidia_smi_log>'\n")
+	h.write("bin/rocm-smi", "#!/bin/sh\necho 'Driver not initialized' >&2\nexit 1\n")
+	h.write("bin/jupyter", "#!/bin/sh\n")
+	h = h.with("PATH="+filepath.Join(h.dir, "bin"), "RIPPLE_CUDA_CC=none", "RIPPLE_HIP_CC=none", "RIPPLE_OMPTARGET_CC=none")
+	const gpu = `NVIDIA T, Turing, 0.5 GiB free of 2.0\n`
+	h.ripple("doctor").want(0, gpu+`.*rocm-smi is installed, and finds no GPU: Driver not.*\ngo +ok.*\nopenmp +no .*install gcc.*`+
+		`\ncuda +no .*\nauto +ok +picks go\nmpi +no .*\njupyter +no .*run ripple install`, `^$`)
+	h.ripple("install").want(0, ``, ``)
+	h.ripple("doctor", "--verify").want(1, `FAILED there is a GPU, and no back end has run on it.*jupyter +ok`, `^$`)
+	h.with("CUDA_VISIBLE_DEVICES=").ripple("doctor", "--verify").want(0, `CUDA_VISIBLE_DEVICES="" hides 1 of the 1`, `^$`)
+	h.pipe("%info").want(0, gpu, `^$`)
+}
