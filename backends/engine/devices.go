@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,19 +74,21 @@ var errNoGPU = errors.New("there is no GPU with a compiler")
 
 // findGPU looks no further than a few file names on a machine that has none. It
 // leaves out OpenMP target, whose runtime ends the process where the others return an error.
-func (e *Engine) findGPU(ctx context.Context, settings device.Settings) (d *device.Device, err error) {
-	err = errNoGPU
+func (e *Engine) findGPU(ctx context.Context, settings device.Settings) (*device.Device, error) {
+	var first error
 	for _, c := range [][2]string{{string(codegen.CUDA), hardware.NVIDIA}, {string(codegen.HIP), hardware.AMD}} {
 		if settings.Kind != device.Emulator && !hardware.System().HasDriver(c[1]) {
 			continue
 		}
 		if _, missing := settings.Find(c[0]); missing == nil {
-			if d, err = e.open(ctx, settings, c[0]); err == nil {
-				break
+			d, failure := e.open(ctx, settings, c[0])
+			if failure == nil {
+				return d, nil
 			}
+			first = cmp.Or(first, failure)
 		}
 	}
-	return d, err
+	return nil, cmp.Or(first, errNoGPU)
 }
 
 // useDevice switches to a device, or to none. What is on any other comes back to the host, to leave its memory free.

@@ -13,15 +13,24 @@ import (
 
 // Start returns links to engines that reach each other through channels. It suits dsl.Config.Start.
 func Start(_ context.Context, ranks int) ([]cluster.Link, error) {
+	var links []cluster.Link
+	for _, c := range Comms(ranks) {
+		links = append(links, cluster.Local(c))
+	}
+	return links, nil
+}
+
+// Comms returns the Comm of each rank.
+func Comms(ranks int) []engine.Comm {
 	w := &world{size: ranks}
 	for range ranks * ranks {
 		w.bytes, w.numbers = append(w.bytes, make(chan []byte, 64)), append(w.numbers, make(chan []int, 2))
 	}
-	links := make([]cluster.Link, ranks)
-	for rank := range links {
-		links[rank] = cluster.Local(&comm{world: w, rank: rank})
+	comms := make([]engine.Comm, ranks)
+	for rank := range comms {
+		comms[rank] = &comm{world: w, rank: rank}
 	}
-	return links, nil
+	return comms
 }
 
 // world has a channel of each kind from every rank to every rank.
