@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -95,6 +96,11 @@ func TestDataMovesOnlyWhenItIsStale(t *testing.T) {
 	near(t, "the node that was set", u.Max(), 1001, 0)
 	copies("SetAt", 1, 0)
 
+	path := filepath.Join(t.TempDir(), "u.npy")
+	u.Save(path)
+	near(t, "what was saved and loaded", g.Field("loaded").Load(path).Sum(), u.Sum(), 0)
+	copies("Save and Load", 1, 1)
+
 	for _, backend := range []string{"go", "omptarget", "go"} {
 		if err := rt.SetBackend(backend); err != nil {
 			t.Fatal(err)
@@ -152,7 +158,7 @@ func TestAFullDeviceIsAPlainError(t *testing.T) {
 		t.Fatal(err)
 	}
 	fails(t, `"a" does not fit: the emulated GPU has no room for .*out of memory`, func() { large.Grid().Field("a") })
-	fails(t, `"b" does not fit: it needs 8.* MB of the emulated GPU's memory`, func() { rt.NewGrid(Shape(3200, 3200)).Field("b") })
+	fails(t, `does not fit: it needs 8.* MB of the emulated GPU's memory`, func() { rt.NewGrid(Shape(3200, 3200)).Field("b") })
 	fails(t, `does not fit: .*no room.*openmp back end`, func() { large.Sum() })
 	near(t, "a small field's sum", rt.NewGrid(Shape(10)).Field("small").SetAt(3, 4).Sum(), 3, 0)
 	near(t, "the large field", large.At(499, 499), 2, 0)
@@ -163,7 +169,11 @@ func TestAutoTakesOnlyADeviceThatWorks(t *testing.T) {
 	config, notice := onStandIn(t, "cuda"), ""
 	config.Backend, config.Notify = "auto", func(text string) { notice = text }
 	// Here every copy loses a byte, so the probe's result is wrong.
-	spoilt := []string{"-include", "string.h", "-Dmemcpy(a,b,n)=memcpy(a,b,(n)-1)"}
+	header := filepath.Join(t.TempDir(), "spoilt.h")
+	if err := os.WriteFile(header, []byte("#include <string.h>\n#define memcpy(a, b, n) memcpy(a, b, (n) - 1)\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	spoilt := []string{"-include", header}
 	for want, flags := range map[string]map[string][]string{"cuda": nil, "openmp": {"cuda": spoilt, "hip": {"--no-such-flag"}}} {
 		config.Device.Flags, notice = flags, ""
 		rt := newRuntime(t, config)

@@ -27,7 +27,7 @@ const (
 type Job struct {
 	Program  *ir.Program // whose exchanges are already launches
 	Layout   ir.Layout
-	Repeated bool // it is an operator
+	Repeated bool // it runs often enough for code of its own
 	Eager    bool // kernels stream however small their boxes are
 }
 

@@ -103,7 +103,8 @@ func (e *Engine) useDevice(d *device.Device) {
 	}
 }
 
-func (e *Engine) deviceFailure() error {
+// DeviceFailure returns the failure after which this process can no longer use a device, if there has been one.
+func (e *Engine) DeviceFailure() error {
 	for d := range e.desks {
 		if err := d.Err(); err != nil {
 			return err

@@ -130,7 +130,7 @@ func (e *Engine) Handle(ctx context.Context, r *Request) *Reply {
 	case r.Info:
 		reply.Info = e.info()
 	}
-	if failure := e.deviceFailure(); failure != nil {
+	if failure := e.DeviceFailure(); failure != nil {
 		err, reply.Fatal = failure, true
 	}
 	if r.Configure == nil && e.notice != "" {

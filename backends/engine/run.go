@@ -47,6 +47,12 @@ func (e *Engine) run(ctx context.Context, r *Run) (*Ran, error) {
 			return nil, err
 		}
 	}
+	// A solver goes on to its next run with no word from the session, so all ranks must learn of a failure here.
+	if e.device != nil {
+		if err := e.agree(e.device.Err()); err != nil {
+			return nil, err
+		}
+	}
 	ran.Outcome, ran.Stride, ran.Schedule = b.outcome, p.nextDepth(), p.code.Schedule()
 	for _, k := range p.local.Kernels {
 		ran.Kernels = append(ran.Kernels, k.Name)

@@ -64,9 +64,7 @@ func (f *File) open(flag int) (*os.File, error) {
 
 func (e *Engine) transfer(ctx context.Context, t *Transfer) (values Floats, err error) {
 	for _, id := range t.Buffers {
-		if !t.Save {
-			e.touch(&e.buffers[id].storage)
-		}
+		e.Host(id, !t.Save)
 	}
 	if t.Grid.Single {
 		return transferAs[float32](ctx, e, t)

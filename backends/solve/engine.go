@@ -76,6 +76,9 @@ func (e *Engine) start(p *staged, r *engine.Run) *engine.Reply {
 		if r.ID == 0 {
 			e.release(p)
 		}
+		if failure := e.DeviceFailure(); failure != nil {
+			reply = &engine.Reply{Err: failure.Error(), Fatal: true}
+		}
 		reply.Notice = e.notice
 		yield(reply)
 	})
