@@ -24,7 +24,7 @@ func (g *aggregation) coarsen(l *level) coarsening {
 	const smoothed = 10
 	a, top := l.matrix, l.largestEigenvalue()
 	c := coarsening{low: top / smoothed, high: top}
-	strength := sparse.Strength{CSR: a.CSR, First: a.firstRow(), Diagonal: l.read(l.diagonal, nil), Threshold: g.threshold}
+	strength := &sparse.Strength{CSR: a.CSR, First: a.firstRow(), Diagonal: l.read(l.diagonal, nil), Threshold: g.threshold}
 	g.threshold /= 2
 	groups, count := strength.Aggregate()
 	first, total := 0, 0

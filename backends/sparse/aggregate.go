@@ -14,12 +14,12 @@ type Strength struct {
 }
 
 // own returns a column's row on this rank, if it has one.
-func (s Strength) own(column int32) (int, bool) {
+func (s *Strength) own(column int32) (int, bool) {
 	row := int(column) - s.First
 	return row, row >= 0 && row < s.Rows()
 }
 
-func (s Strength) strong(i int, column int32, value float64) bool {
+func (s *Strength) strong(i int, column int32, value float64) bool {
 	other := s.Diagonal[i]
 	if j, ok := s.own(column); ok {
 		other = s.Diagonal[j]
@@ -29,7 +29,7 @@ func (s Strength) strong(i int, column int32, value float64) bool {
 
 // Aggregate groups rows with their strong neighbours on this rank, after Vaněk,
 // Mandel and Brezina. A row with no strong connection gets -1: smoothing alone solves it.
-func (s Strength) Aggregate() (groups []int32, count int) {
+func (s *Strength) Aggregate() (groups []int32, count int) {
 	groups = make([]int32, s.Rows())
 	for i := range groups {
 		groups[i] = -1
@@ -74,7 +74,7 @@ func (s Strength) Aggregate() (groups []int32, count int) {
 }
 
 // Smoother returns I - omega D⁻¹A, with A's weak connections moved to its diagonal.
-func (s Strength) Smoother(omega float64, threads int) *CSR {
+func (s *Strength) Smoother(omega float64, threads int) *CSR {
 	return Build(s.Rows(), s.Cols, threads, func() func(*CSR, int) {
 		return func(into *CSR, i int) {
 			scale, centre := -omega/s.Diagonal[i], 1.0
