@@ -25,6 +25,7 @@ lab: build
 bench: build
 	go run ./bench/kernels -ripple bin/ripple -python "$$(scripts/jupyter-python jupyter_client ipykernel)"
 	go run ./bench/stencils -ripple bin/ripple $(STENCILFLAGS)
+	go run ./bench/solvers -ripple bin/ripple $(SOLVERFLAGS)
 
 lint:
 	go vet ./...

@@ -6,9 +6,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"regexp"
+
+	"github.com/ripple-hpc/ripple/bench/figures"
 )
 
 // bench is one run of the benchmarks.
@@ -17,14 +18,14 @@ type bench struct {
 	threads, shrink int
 	repeats         int
 	picked          *regexp.Regexp
-	out             io.Writer
+	out             figures.Table
 
 	dir       string // for scripts and caches
 	hasDevito bool
 }
 
 func main() {
-	b := &bench{out: os.Stdout}
+	b := &bench{out: figures.Table{Writer: os.Stdout}}
 	flag.StringVar(&b.ripple, "ripple", "bin/ripple", "the program to measure")
 	flag.StringVar(&b.python, "python", cmp.Or(os.Getenv("DEVITO_PYTHON"), "python3"),
 		"a Python that can import Devito, by PYTHONPATH if need be; DEVITO_PYTHON sets the default")

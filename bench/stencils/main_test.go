@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ripple-hpc/ripple/bench/figures"
 	"github.com/ripple-hpc/ripple/internal/testtool"
 )
 
@@ -16,7 +17,7 @@ func TestEveryScriptRunsWithNoPeer(t *testing.T) {
 	dir := t.TempDir()
 	var out strings.Builder
 	b := &bench{
-		ripple: filepath.Join(dir, "ripple"), python: filepath.Join(dir, "absent"), threads: 1, shrink: 32, repeats: 1, out: &out,
+		ripple: filepath.Join(dir, "ripple"), python: filepath.Join(dir, "absent"), threads: 1, shrink: 32, repeats: 1, out: figures.Table{Writer: &out},
 		picked: regexp.MustCompile(`main (acoustic 301|heat|variable|elastic)|survey.*384|latency|machine`),
 	}
 	if text, err := exec.Command("go", "build", "-o", b.ripple, "../../cmd/ripple").CombinedOutput(); err != nil {

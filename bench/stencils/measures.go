@@ -5,7 +5,8 @@ import (
 	"math"
 	"os"
 	"slices"
-	"strconv"
+
+	"github.com/ripple-hpc/ripple/bench/figures"
 )
 
 // pick returns those of a set's problems that were asked for, at the size asked for.
@@ -18,34 +19,12 @@ func (b *bench) pick(set string, problems ...problem) (picked []problem) {
 	return picked
 }
 
-// row prints a line of a table at once, since the next may take a minute.
-func (b *bench) row(name string, cells ...string) {
-	fmt.Fprintf(b.out, "%-54s", name)
-	for _, cell := range cells {
-		fmt.Fprintf(b.out, "%12s", cell)
-	}
-	fmt.Fprintln(b.out)
-}
-
-func (b *bench) heading(name string, cells ...string) {
-	fmt.Fprintln(b.out)
-	b.row(name, cells...)
-}
-
-// figure writes a number, or a dash for one that was not measured.
-func figure(x float64) string {
-	if x == 0 || math.IsNaN(x) || math.IsInf(x, 0) {
-		return "-"
-	}
-	return strconv.FormatFloat(x, 'f', max(0, 2-int(math.Floor(math.Log10(math.Abs(x))))), 64)
-}
-
 func (b *bench) rates(set rateSet) error {
 	problems := b.pick(set.name, set.problems...)
 	if problems == nil {
 		return nil
 	}
-	b.heading(fmt.Sprintf("%s: GPts/s on %d threads", set.name, b.threads), "Ripple", "Devito", "ratio", "peak/fields")
+	b.out.Heading(fmt.Sprintf("%s: GPts/s on %d threads", set.name, b.threads), "Ripple", "Devito", "ratio", "peak/fields")
 	logs := 0.0
 	for _, p := range problems {
 		ours, err := b.script(b.dir, p, p.Kind, "rate")
@@ -58,10 +37,10 @@ func (b *bench) rates(set rateSet) error {
 		}
 		ratio := ours["rate"] / theirs["rate"]
 		logs += math.Log(ratio)
-		b.row(p.String(), figure(ours["rate"]), figure(theirs["rate"]), figure(ratio), figure(ours["peak"]/p.fieldBytes()))
+		b.out.Row(p.String(), figures.Format(ours["rate"]), figures.Format(theirs["rate"]), figures.Format(ratio), figures.Format(ours["peak"]/p.fieldBytes()))
 	}
 	if len(problems) > 1 {
-		b.row("geometric mean", "", "", figure(math.Exp(logs/float64(len(problems)))))
+		b.out.Row("geometric mean", "", "", figures.Format(math.Exp(logs/float64(len(problems)))))
 	}
 	fmt.Fprintln(b.out, set.title+".")
 	return nil
@@ -70,13 +49,13 @@ func (b *bench) rates(set rateSet) error {
 func (b *bench) surveys() error {
 	for i, p := range b.pick("survey", problem{"acoustic", cube(384), 8, 24, 32}, problem{"acoustic", []int{4096, 4096}, 8, 60, 32}) {
 		if i == 0 {
-			b.heading("survey: a source, 1,000 receivers and a sponge, GPts/s", "without", "with", "cost, %")
+			b.out.Heading("survey: a source, 1,000 receivers and a sponge, GPts/s", "without", "with", "cost, %")
 		}
 		got, err := b.script(b.dir, p, "survey")
 		if err != nil {
 			return err
 		}
-		b.row(p.String(), figure(got["without"]), figure(got["with"]), fmt.Sprintf("%.1f", 100*(got["without"]/got["with"]-1)))
+		b.out.Row(p.String(), figures.Format(got["without"]), figures.Format(got["with"]), fmt.Sprintf("%.1f", 100*(got["without"]/got["with"]-1)))
 	}
 	return nil
 }
@@ -102,10 +81,10 @@ func (b *bench) latency() error {
 				ours[warm], theirs[warm] = append(ours[warm], got["seconds"]), append(theirs[warm], peer["seconds"])
 			}
 		}
-		b.heading("latency: a new operator's first step, median ms", "Ripple", "Devito", "ratio")
+		b.out.Heading("latency: a new operator's first step, median ms", "Ripple", "Devito", "ratio")
 		for warm, name := range []string{"cold", "warm"} {
 			a, d := median(ours[warm]), median(theirs[warm])
-			b.row(fmt.Sprintf("%v, %s", p, name), figure(1e3*a), figure(1e3*d), figure(a/d))
+			b.out.Row(fmt.Sprintf("%v, %s", p, name), figures.Format(1e3*a), figures.Format(1e3*d), figures.Format(a/d))
 		}
 	}
 	return nil
@@ -117,10 +96,10 @@ func (b *bench) machine() error {
 		if err != nil {
 			return err
 		}
-		b.heading("machine")
-		b.row("a Run of one step on "+p.Sides("x")+", median µs", figure(1e6*got["step"]))
-		b.row("streaming bandwidth, GB/s", figure(got["bandwidth"]))
-		b.row("float32 arithmetic in cache, GFLOP/s", figure(got["flops"]))
+		b.out.Heading("machine")
+		b.out.Row("a Run of one step on "+p.Sides("x")+", median µs", figures.Format(1e6*got["step"]))
+		b.out.Row("streaming bandwidth, GB/s", figures.Format(got["bandwidth"]))
+		b.out.Row("float32 arithmetic in cache, GFLOP/s", figures.Format(got["flops"]))
 	}
 	return nil
 }
