@@ -37,7 +37,7 @@ def poisson(size):
     starts = np.concatenate([[0], np.cumsum(kept.sum(axis=1))]).astype(PETSc.IntType)
     A = PETSc.Mat().createAIJ((right.sizes, right.sizes), csr=(starts, columns[kept].astype(PETSc.IntType), values[kept]))
     right.array = inner(rows).astype(float)
-    PETSc.Options().insertString(f"-pc_mg_levels {(n - 1).bit_length() - 3} -pc_mg_galerkin both")
+    PETSc.Options().insertString(f"-grid_pc_mg_levels {(n - 1).bit_length() - 3} -grid_pc_mg_galerkin both")
 
     def seconds(kind):
         solver = PETSc.KSP().create()
@@ -49,6 +49,7 @@ def poisson(size):
         if kind == "mg":
             solver.setDM(mesh)
             solver.setDMActive(PETSc.KSP.DMActive.ALL, False)
+            solver.setOptionsPrefix("grid_")
             solver.setFromOptions()
         x = right.duplicate()
         world.barrier()

@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -18,8 +19,8 @@ import (
 	"github.com/ripple-hpc/ripple/backends/sparse"
 )
 
-// maxMarketBytes is the most text that a Matrix Market file may hold.
-const maxMarketBytes = 4 << 30
+// pieceBytes is how much text one goroutine parses at once.
+const pieceBytes = 1 << 20
 
 // Market is the matrix in a Matrix Market file, with any symmetry written out. Indices count from 0, and may repeat.
 type Market struct {
@@ -31,11 +32,16 @@ type Market struct {
 type market struct {
 	Market
 	path    string
-	text    []byte
+	text    *bufio.Reader
+	line    int // the next one
 	array   bool
 	pattern bool
 	mirror  float64 // what an entry is multiplied by across the diagonal, or 0
 	count   int     // of entries in the file
+
+	found int
+	last  int    // the line of the latest entry
+	sides [2]int // the lines of the first entry below and above the diagonal, or 0
 }
 
 // IsMatrixMarket reports whether a file's name says that it is one.
@@ -45,14 +51,20 @@ func IsMatrixMarket(path string) bool {
 
 // ReadMatrixMarket reads a file of real, integer or pattern entries. If its name ends in .gz it is compressed.
 func ReadMatrixMarket(path string) (*Market, error) {
-	text, err := readMarketText(path)
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+		return nil, fmt.Errorf("cannot read %s: %w", path, errors.Unwrap(err))
 	}
-	m := &market{path: path, text: bytes.TrimPrefix(text, []byte("\ufeff"))}
-	start, err := m.readHeader()
-	if err == nil {
-		err = m.readEntries(start)
+	defer file.Close()
+	var source io.Reader = file
+	if strings.EqualFold(filepath.Ext(path), ".gz") {
+		if source, err = gzip.NewReader(file); err != nil {
+			return nil, fmt.Errorf("cannot read %s: %w", path, err)
+		}
+	}
+	m := &market{path: path, text: bufio.NewReaderSize(source, 1<<16), line: 1}
+	if err = m.readHeader(); err == nil {
+		err = m.readEntries()
 	}
 	if err != nil {
 		return nil, err
@@ -60,69 +72,62 @@ func ReadMatrixMarket(path string) (*Market, error) {
 	return new(m.Market), nil
 }
 
-func readMarketText(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, errors.Unwrap(err)
+func (m *market) errorAt(line int, format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %s", m.path, line, fmt.Sprintf(format, args...))
+}
+
+// readError words a failure to get more text.
+func (m *market) readError(err error) error {
+	if errors.Is(err, bufio.ErrBufferFull) {
+		return m.errorAt(m.line, "the line is too long for a Matrix Market file; check that this is one, and that its lines end in LF or CRLF")
 	}
-	defer file.Close()
-	var text bytes.Buffer
-	var source io.Reader = file
-	if strings.EqualFold(filepath.Ext(path), ".gz") {
-		if source, err = gzip.NewReader(file); err != nil {
-			return nil, err
+	return m.errorAt(m.line, "the file is truncated or damaged: %v", err)
+}
+
+// words returns those of the next line that has any, and its number. At the end of the file there are none.
+func (m *market) words() (words []string, at int, err error) {
+	for len(words) == 0 && err == nil {
+		var line []byte
+		if line, err = m.text.ReadSlice('\n'); err != nil && !errors.Is(err, io.EOF) {
+			return nil, 0, m.readError(err)
 		}
+		words, at = strings.Fields(strings.ToLower(strings.TrimPrefix(string(line), "\ufeff"))), m.line
+		m.line++
 	}
-	size := int64(0)
-	if info, err := file.Stat(); err == nil {
-		size = info.Size()
-	}
-	if size <= maxMarketBytes {
-		text.Grow(int(size) + bytes.MinRead)
-		size, err = text.ReadFrom(io.LimitReader(source, maxMarketBytes+1))
-	}
-	if size > maxMarketBytes {
-		return nil, fmt.Errorf("it holds more than the limit of %d GiB of text", maxMarketBytes>>30)
-	}
-	return text.Bytes(), err
+	return words, at, nil
 }
 
-func (m *market) errorAt(offset int, format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %s", m.path, 1+bytes.Count(m.text[:offset], []byte("\n")), fmt.Sprintf(format, args...))
-}
-
-// line returns the words of the line at an offset, and where the next one starts.
-func (m *market) line(offset int) (words []string, next int) {
-	line, _, _ := bytes.Cut(m.text[offset:], []byte("\n"))
-	return strings.Fields(strings.ToLower(string(line[:min(len(line), 200)]))), min(len(m.text), offset+len(line)+1)
-}
-
-func (m *market) readHeader() (end int, err error) {
-	at := len(m.text) - len(bytes.TrimLeft(m.text, " \t\r\n"))
-	banner, end := m.line(at)
+func (m *market) readHeader() error {
+	banner, at, err := m.words()
+	if err != nil {
+		return err
+	}
 	if len(banner) != 5 || strings.TrimLeft(banner[0], "%") != "matrixmarket" || banner[1] != "matrix" {
-		return 0, m.errorAt(at, "this is not a Matrix Market file, which starts with a line such as %%%%MatrixMarket matrix coordinate real general")
+		return m.errorAt(at, "this is not a Matrix Market file, which starts with a line such as %%%%MatrixMarket matrix coordinate real general")
 	}
 	if banner[3] == "complex" || banner[4] == "hermitian" {
-		return 0, m.errorAt(at, "the matrix is complex, and only real ones can be read; write it as a real system of twice the size")
+		return m.errorAt(at, "the matrix is complex, and only real ones can be read; write it as a real system of twice the size")
 	}
 	for i, known := range [][]string{{"coordinate", "array"}, {"real", "double", "integer", "pattern"}, {"general", "symmetric", "skew-symmetric"}} {
 		if !slices.Contains(known, banner[2+i]) {
-			return 0, m.errorAt(at, "%q is not known here; use one of %s", banner[2+i], strings.Join(known, ", "))
+			return m.errorAt(at, "%q is not known here; use one of %s", banner[2+i], strings.Join(known, ", "))
 		}
 	}
 	m.array, m.pattern = banner[2] == "array", banner[3] == "pattern"
 	if m.mirror = map[string]float64{"symmetric": 1, "skew-symmetric": -1}[banner[4]]; m.array && m.pattern {
-		return 0, m.errorAt(at, "an array cannot be a pattern; use coordinate")
+		return m.errorAt(at, "an array cannot be a pattern; use coordinate")
 	}
-	var words []string
-	for len(words) == 0 || strings.HasPrefix(words[0], "%") {
-		if at = end; at == len(m.text) {
-			return 0, m.errorAt(at, "the file is truncated: it ends before the matrix's size")
+	for {
+		switch words, at, err := m.words(); {
+		case err != nil:
+			return err
+		case len(words) == 0:
+			return m.errorAt(at, "the file is truncated: it ends before the matrix's size")
+		case words[0][0] != '%':
+			m.last = at
+			return m.readSize(at, words)
 		}
-		words, end = m.line(at)
 	}
-	return end, m.readSize(at, words)
 }
 
 func (m *market) readSize(at int, words []string) error {
@@ -136,7 +141,7 @@ func (m *market) readSize(at int, words []string) error {
 			*size, err = strconv.Atoi(words[i])
 		}
 		if err != nil || *size < 0 {
-			return m.errorAt(at, "expected %s, and found %q", wanted, strings.Join(words, " "))
+			return m.errorAt(at, "expected %s, and found %.60q", wanted, strings.Join(words, " "))
 		}
 	}
 	switch {
@@ -152,41 +157,66 @@ func (m *market) readSize(at int, words []string) error {
 	return nil
 }
 
-// readEntries parses pieces of the text side by side.
-func (m *market) readEntries(start int) error {
-	const pieceBytes = 1 << 20
-	var pieces []*marketPiece
-	for start < len(m.text) {
-		_, end := m.line(min(len(m.text), start+pieceBytes))
-		pieces, start = append(pieces, &marketPiece{market: m, at: start, end: end}), end
+// readEntries parses a few pieces of the text at a time, side by side.
+func (m *market) readEntries() error {
+	workers := runtime.GOMAXPROCS(0)
+	rooms := make([][]byte, 2*workers)
+	for more := true; more; {
+		var pieces []*marketPiece
+		for i := 0; i < len(rooms) && more; i++ {
+			text, err := m.readPiece(&rooms[i])
+			if more = err == nil; !more && !errors.Is(err, io.EOF) {
+				return m.readError(err)
+			}
+			pieces = append(pieces, &marketPiece{file: m, text: text, first: m.line})
+			m.line += bytes.Count(text, []byte("\n"))
+		}
+		sparse.Parallel(len(pieces), workers, func(first, end int) {
+			for _, p := range pieces[first:end] {
+				p.parse(math.MaxInt)
+			}
+		})
+		for _, p := range pieces {
+			if err := m.take(p); err != nil {
+				return err
+			}
+		}
 	}
-	sparse.Parallel(len(pieces), runtime.GOMAXPROCS(0), func(first, end int) {
-		for _, p := range pieces[first:end] {
-			p.parse(math.MaxInt)
-		}
-	})
-	found, sides := 0, [2]int{}
-	for i, p := range pieces {
-		if found+len(p.Values) > m.count {
-			again := &marketPiece{market: m, at: p.start, end: p.end}
-			again.parse(m.count - found + 1)
-			return m.errorAt(again.last, "there are more entries than the %d that the size line gives; correct that line", m.count)
-		}
-		if p.err != nil {
-			return p.err
-		}
-		for side, at := range p.sides {
-			sides[side] = cmp.Or(sides[side], at)
-		}
-		found, m.Entries = found+len(p.Values), append(m.Entries, pieces[i].Entries)
-	}
-	if found < m.count {
-		return m.errorAt(len(bytes.TrimRight(m.text, " \t\r\n")), "the file is truncated: it ends after %d of its %d entries", found, m.count)
+	if m.found < m.count {
+		return m.errorAt(m.last, "the file is truncated: it ends after %d of its %d entries", m.found, m.count)
 	}
 	if m.array {
 		m.placeArray()
 	}
-	return m.reflect(sides)
+	return m.reflect()
+}
+
+// readPiece returns some whole lines. With the last ones it returns io.EOF.
+func (m *market) readPiece(room *[]byte) (text []byte, err error) {
+	if *room == nil {
+		*room = make([]byte, pieceBytes, pieceBytes+m.text.Size())
+	}
+	filled := 0
+	for n := 0; filled < pieceBytes && err == nil; filled += n {
+		n, err = m.text.Read((*room)[filled:])
+	}
+	var rest []byte
+	if err == nil {
+		rest, err = m.text.ReadSlice('\n')
+	}
+	return append((*room)[:filled], rest...), err
+}
+
+func (m *market) take(p *marketPiece) error {
+	if m.found+len(p.Values) > m.count {
+		p.parse(m.count - m.found + 1)
+		return m.errorAt(p.last, "there are more entries than the %d that the size line gives; correct that line", m.count)
+	}
+	for side, line := range p.sides {
+		m.sides[side] = cmp.Or(m.sides[side], line)
+	}
+	m.found, m.last, m.Entries = m.found+len(p.Values), max(m.last, p.last), append(m.Entries, p.Entries)
+	return p.err
 }
 
 // placeArray numbers an array's values, which go column by column, from the diagonal down if the rest follows by symmetry.
@@ -205,13 +235,13 @@ func (m *market) placeArray() {
 	}
 }
 
-// reflect adds the entries that a symmetry leaves out. Sides has where the first one below and above the diagonal is.
-func (m *market) reflect(sides [2]int) error {
+// reflect adds the entries that a symmetry leaves out.
+func (m *market) reflect() error {
 	if m.mirror == 0 {
 		return nil
 	}
-	if sides[0] != 0 && sides[1] != 0 {
-		return m.errorAt(max(sides[0], sides[1]), "a symmetric file gives one triangle, and this has entries in both; "+
+	if m.sides[0] != 0 && m.sides[1] != 0 {
+		return m.errorAt(max(m.sides[0], m.sides[1]), "a symmetric file gives one triangle, and this has entries in both; "+
 			"keep one, or say general in the first line")
 	}
 	for _, e := range m.Entries {

@@ -1,88 +1,106 @@
 package formats
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 	"strings"
-	"unsafe"
 
 	"github.com/ripple-hpc/ripple/backends/sparse"
 )
 
 // marketPiece parses some whole lines of a file's entries.
 type marketPiece struct {
-	*market
+	file *market
 	sparse.Entries
-	start, at, end int
-	last           int    // where the latest entry starts
-	sides          [2]int // where the first entry below and above the diagonal is, or 0
-	err            error
+	text              []byte
+	at                int
+	first, line, last int    // lines: the piece's first, the one in hand, and that of the latest entry
+	sides             [2]int // as in market
+	err               error
+}
+
+func (p *marketPiece) skipBlanks() {
+	at := p.at
+	for at < len(p.text) && p.text[at] <= ' ' && p.text[at] != '\n' {
+		at++
+	}
+	p.at = at
 }
 
 // word returns the next word of the line, or nothing at its end.
 func (p *marketPiece) word() string {
-	text, at := p.text[:p.end], p.at
-	for at < len(text) && text[at] <= ' ' && text[at] != '\n' {
-		at++
+	p.skipBlanks()
+	start := p.at
+	for p.at < len(p.text) && p.text[p.at] > ' ' {
+		p.at++
 	}
-	start := at
-	for at < len(text) && text[at] > ' ' {
-		at++
-	}
-	p.at = at
-	return unsafe.String(unsafe.SliceData(text[start:]), at-start)
+	return string(p.text[start:p.at])
 }
 
+// atLineEnd reports whether nothing but blanks and a comment is left of the line, and skips those.
+func (p *marketPiece) atLineEnd() bool {
+	if p.skipBlanks(); p.at < len(p.text) && p.text[p.at] == '%' {
+		comment, _, _ := bytes.Cut(p.text[p.at:], []byte("\n"))
+		p.at += len(comment)
+	}
+	return p.at == len(p.text) || p.text[p.at] == '\n'
+}
+
+// parse starts from the beginning, and stops after some entries.
 func (p *marketPiece) parse(most int) {
-	p.start = p.at
-	// The file's own count may be wrong, so it only guides how much room is made.
-	room := int(min(1.05*float64(p.count)*float64(p.end-p.at)/float64(len(p.text)), float64(p.end-p.at)/2))
+	room := bytes.Count(p.text, []byte("\n")) + 1
 	p.Entries = sparse.Entries{Rows: make([]int32, 0, room), Columns: make([]int32, 0, room), Values: make([]float64, 0, room)}
-	for p.at < p.end && p.err == nil && len(p.Values) < most {
-		switch first := p.word(); {
-		case first == "":
-			p.at++
-		case first[0] == '%':
-			_, p.at = p.line(p.at)
-		case p.array:
-			p.last, p.Values = p.at, append(p.Values, p.number(first))
+	for p.at, p.line, p.err = 0, p.first, nil; p.at < len(p.text) && p.err == nil && len(p.Values) < most; {
+		switch {
+		case p.atLineEnd():
+			p.at, p.line = p.at+1, p.line+1
+		case p.file.array:
+			p.last, p.Values = p.line, append(p.Values, p.number())
 		default:
-			p.entry(first)
+			p.entry()
 		}
 	}
 }
 
-func (p *marketPiece) entry(first string) {
-	p.last = p.at
-	row, col, value := p.index(first, p.market.Rows, "row"), p.index(p.word(), p.Cols, "column"), 1.0
-	if !p.pattern {
-		value = p.number(p.word())
+func (p *marketPiece) entry() {
+	row, col, value := p.index(p.file.Rows, "row"), p.index(p.file.Cols, "column"), 1.0
+	if !p.file.pattern {
+		value = p.number()
 	}
-	if extra := p.word(); extra != "" && extra[0] != '%' {
-		p.fail("an entry is followed by %q; give one entry a line, and check the type in the first line", extra)
-	} else if extra != "" {
-		p.at -= len(extra)
-	}
-	switch {
+	switch p.last = p.line; {
+	case !p.atLineEnd():
+		p.fail("an entry is followed by %.40q; give one entry a line, and check the type in the first line", p.word())
 	case row > col && p.sides[0] == 0:
-		p.sides[0] = p.last
+		p.sides[0] = p.line
 	case row < col && p.sides[1] == 0:
-		p.sides[1] = p.last
-	case row == col && p.mirror < 0 && value != 0:
+		p.sides[1] = p.line
+	case row == col && p.file.mirror < 0 && value != 0:
 		p.fail("a skew-symmetric matrix has zeros on its diagonal, and this entry is %v; correct it, or say general in the first line", value)
 	}
 	if p.err == nil {
-		p.Entries.Rows, p.Columns, p.Values = append(p.Entries.Rows, row), append(p.Columns, col), append(p.Values, value)
+		p.Rows, p.Columns, p.Values = append(p.Rows, row), append(p.Columns, col), append(p.Values, value)
 	}
 }
 
 func (p *marketPiece) fail(format string, args ...any) {
 	if p.err == nil {
-		p.err = p.errorAt(p.at, format, args...)
+		p.err = p.file.errorAt(p.line, format, args...)
 	}
 }
 
-func (p *marketPiece) index(word string, size int, what string) int32 {
+// endsWord reports whether a word ends after some more bytes.
+func (p *marketPiece) endsWord(length int) bool {
+	return p.at+length == len(p.text) || p.text[p.at+length] <= ' '
+}
+
+func (p *marketPiece) index(size int, what string) int32 {
+	p.skipBlanks()
+	if n, length := digits(p.text[p.at:], 0); length < 11 && n >= 1 && n <= uint64(size) && p.endsWord(length) {
+		p.at += length
+		return int32(n - 1)
+	}
+	word := p.word()
 	n, err := strconv.Atoi(word)
 	switch {
 	case word == "":
@@ -95,7 +113,13 @@ func (p *marketPiece) index(word string, size int, what string) int32 {
 	return int32(n - 1)
 }
 
-func (p *marketPiece) number(word string) float64 {
+func (p *marketPiece) number() float64 {
+	p.skipBlanks()
+	if x, length := plainDecimal(p.text[p.at:]); length > 0 && p.endsWord(length) {
+		p.at += length
+		return x
+	}
+	word := p.word()
 	x, err := strconv.ParseFloat(word, 64)
 	if err != nil {
 		x, err = strconv.ParseFloat(fromFortran(word), 64)

@@ -1,0 +1,74 @@
+package formats
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
+
+// digits appends the decimal digits at the start of text to n, and counts them. Past 19 the number is meaningless.
+func digits(text []byte, n uint64) (value uint64, length int) {
+	// Eight at once: pairs, then fours, then all.
+	for ; length+8 <= len(text); length += 8 {
+		v := binary.LittleEndian.Uint64(text[length:]) - 0x3030303030303030
+		if (v|(v+0x7676767676767676))&0x8080808080808080 != 0 {
+			break
+		}
+		v = (10*v + v>>8) & 0x00ff00ff00ff00ff
+		v = (100*v + v>>16) & 0x0000ffff0000ffff
+		n = 1e8*n + (10000*v+v>>32)&0xffffffff
+	}
+	for ; length < len(text) && text[length]-'0' < 10; length++ {
+		n = 10*n + uint64(text[length]-'0')
+	}
+	return n, length
+}
+
+// plainDecimal reads the usual kind of number at the start of text, in a third
+// of strconv's time and to the same bits. For any other kind its length is 0.
+func plainDecimal(text []byte) (x float64, length int) {
+	sign := func() float64 {
+		if length < len(text) && (text[length] == '-' || text[length] == '+') {
+			length++
+			return float64(',' - int(text[length-1]))
+		}
+		return 1
+	}
+	scale := sign()
+	mantissa, count := digits(text[length:], 0)
+	places := 0
+	if length += count; length < len(text) && text[length] == '.' {
+		mantissa, places = digits(text[length+1:], mantissa)
+		count, length = count+places, length+1+places
+	}
+	if length < len(text) && text[length]|0x20 == 'e' {
+		length++
+		direction := int(sign())
+		exponent, n := digits(text[length:], 0)
+		if n < 1 || n > 3 {
+			return 0, 0
+		}
+		places, length = places-direction*int(exponent), length+n
+	}
+	// 5²⁷ is the last power of five below 2⁶³.
+	if count < 1 || count > 19 || places < 0 || places > 27 {
+		return 0, 0
+	}
+	return scale * overPowerOfTen(mantissa, places), length
+}
+
+// overPowerOfTen divides by 5 to the power in integers, keeping over 60 bits and whether any more follow, so that it rounds once.
+func overPowerOfTen(n uint64, power int) float64 {
+	if n == 0 {
+		return 0
+	}
+	divisor := uint64(1)
+	for five, rest := uint64(5), power; rest > 0; five, rest = five*five, rest>>1 {
+		if rest&1 != 0 {
+			divisor *= five
+		}
+	}
+	up, down := bits.LeadingZeros64(n), bits.LeadingZeros64(divisor)
+	quotient, remainder := bits.Div64(n<<up>>2, n<<up<<62, divisor<<down)
+	return float64(int64(quotient|min(remainder, 1))) * math.Float64frombits(uint64(1023+down-up-62-power)<<52)
+}
