@@ -18,8 +18,9 @@ import (
 // streamNodes is how many values cross at once to or from ranks that cannot open a file themselves.
 const streamNodes = 1 << 19
 
-// Load sets all values from a file: NumPy's .npy, SEG-Y (.sgy or .segy), a vector in Matrix Market form (.mtx), or a raw .bin in the grid's precision,
-// little-endian and with the last axis fastest. It treats time levels as SetAt does. If it fails, the field is as it was.
+// Load sets all values from a file: NumPy's .npy, SEG-Y (.sgy or .segy), a vector in Matrix Market form (.mtx),
+// or a raw .bin in the grid's precision, little-endian and with the last axis fastest. It treats time levels as SetAt does.
+// If it fails, the field is as it was.
 func (f *Field) Load(path string) *Field {
 	if formats.IsMatrixMarket(path) {
 		return f.loadVector(path)

@@ -25,6 +25,16 @@ func (r Report) Roofline() Roofline {
 	return r.grid.roofline(true)
 }
 
+// KnownRoofline is the [Report.Roofline] that was last measured here. It measures only if there is none.
+func (r Report) KnownRoofline() Roofline {
+	if r.grid != nil {
+		if known := r.grid.roofline(false); known.GBs > 0 {
+			return known
+		}
+	}
+	return r.Roofline()
+}
+
 func (g *Grid) roofline(measure bool) Roofline {
 	note := func(values ...float64) []float64 {
 		defer g.rt.enter()()

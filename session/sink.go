@@ -34,6 +34,8 @@ type Sink interface {
 	Clear()
 	// Help shows the answer to ?name.
 	Help(text string)
+	// Status shows how far a long run has come, in place of the last status. A final one says how it ended.
+	Status(text string, final bool)
 	// Wants reports whether pictures are worth making in this form.
 	Wants(mime string) bool
 	// Input reads the user's input, and gives up when ctx ends.
@@ -79,6 +81,8 @@ func (b *switchboard) Update(d display.Data) {
 }
 
 func (b *switchboard) Clear() { b.use(Sink.Clear) }
+
+func (b *switchboard) Status(text string, final bool) { b.use(func(s Sink) { s.Status(text, final) }) }
 
 func (b *switchboard) Wants(mime string) (wanted bool) {
 	b.use(func(s Sink) { wanted = s.Wants(mime) })
@@ -126,5 +130,6 @@ func (Discard) Print(Stream, []byte)                       {}
 func (Discard) Result(display.Data)                        {}
 func (Discard) Clear()                                     {}
 func (Discard) Help(string)                                {}
+func (Discard) Status(string, bool)                        {}
 func (Discard) Wants(string) bool                          { return false }
 func (Discard) Input(context.Context, []byte) (int, error) { return 0, io.EOF }

@@ -24,11 +24,14 @@ func (s *Session) newWorkspace() (*workspace, error) {
 	compute.Notify = func(notice string) { s.board.printf(Stderr, "%s\n", notice) }
 	compute.Print = func(text string) { s.board.printf(Stdout, "%s", text) }
 	compute.Log = slog.New(slog.NewTextHandler(s.board.writer(Stderr), &slog.HandlerOptions{Level: &s.level}))
+	studio := viz.NewStudio(s.board)
+	compute.Progress = newMeter(s.board.Status).update
+	compute.Failed = func(failed dsl.Solution) { studio.Plot(failed, viz.Title("The solve failed")) }
 	runtime, err := dsl.NewRuntime(compute)
 	if err != nil {
 		return nil, err
 	}
-	w := &workspace{runtime: runtime, studio: viz.NewStudio(s.board)}
+	w := &workspace{runtime: runtime, studio: studio}
 	config := interpreter.Config{
 		Stdout: s.board.writer(Stdout), Stderr: s.board.writer(Stderr), Stdin: s.board, Dir: s.config.Dir,
 		Bind: w.bindings(s.board), Deadlock: s.config.Deadlock,

@@ -48,11 +48,15 @@ func (s *scene) addExpr(e dsl.Expr, name string) {
 	for i := first; i < len(s.panels)-1; i++ {
 		s.panels[i].SharesScale = s.panels[i].spread == s.panels[i+1].spread
 	}
-	size := strings.Trim(strings.ReplaceAll(fmt.Sprint(shape), " ", "×"), "[]") + " nodes"
+	size := shapeText(shape) + " nodes"
 	if len(shape) == 3 || len(shape) == 2 && len(s.cuts) > 0 {
 		size = "slices of " + size
 	}
 	s.describe("%s, %s, %s", name, size, extent(all.lo, all.hi))
+}
+
+func shapeText(shape []int) string {
+	return strings.Trim(strings.ReplaceAll(fmt.Sprint(shape), " ", "×"), "[]")
 }
 
 func (s *scene) checkCut(c cut, name string, shape []int) {
@@ -101,6 +105,9 @@ func (s *scene) addSection(e dsl.Expr, name string, shape []int, c cut, all *spr
 	coverCells(&p.X, r.Origin[h], r.Step[h], r.Shape[h])
 	coverCells(&p.Y, r.Origin[v], r.Step[v], r.Shape[v])
 	p.spread, p.dims, p.axes = all, len(shape), [2]int{h, v}
+	if p.grid, p.window = dsl.GridOf(e), window; s.model != nil {
+		s.addBackdrop(p)
+	}
 	return p
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/viz/colormap"
 	"github.com/ripple-hpc/ripple/viz/figure"
 )
@@ -21,6 +22,8 @@ type settings struct {
 	paths           []string
 	width, height   int
 	flags           PlotFlag
+	model           dsl.Expr  // under the fields
+	levels          []float64 // of contours: nil for none, and empty to have them chosen
 }
 
 // A cut fixes the index on one axis.
@@ -50,16 +53,16 @@ func (f PlotFlag) apply(s *settings) { s.flags |= f }
 func Title(text string) PlotOption { return setter(func(s *settings) { s.title = text }) }
 
 // Labels names the horizontal axis, the vertical axis and the colour bar, or as many as are given.
-// For the three slices of a 3-D field, it names x, y, z and the colour bar.
+// For the three slices of a 3-D field, it names x, y, z and the colour bar. One more names the bar of Over.
 func Labels(names ...string) PlotOption {
-	if len(names) > 4 {
+	if len(names) > 5 {
 		fail("Labels got %d names; give one for each axis and one for the colour bar, and name lines with Legend", len(names))
 	}
 	names = slices.Clone(names)
 	return setter(func(s *settings) { s.labels = names })
 }
 
-// Legend names the lines, in order, and then the sets of points.
+// Legend names the lines, in order, and then the sets of points and the reports.
 func Legend(names ...string) PlotOption {
 	names = slices.Clone(names)
 	return setter(func(s *settings) { s.legend = names })

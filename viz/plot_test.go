@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
+	"github.com/ripple-hpc/ripple/backends/testranks"
 	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/viz/colormap"
 	"github.com/ripple-hpc/ripple/viz/display"
@@ -34,7 +35,12 @@ func (r *recorder) Wants(mime string) bool { return r.wanted == nil || slices.Co
 
 func newGrid(t testing.TB, options ...dsl.GridOption) *dsl.Grid {
 	t.Helper()
-	rt, err := dsl.NewRuntime(dsl.Config{Backend: "go", CacheDir: t.TempDir()})
+	return newGridOn(t, 1, options...)
+}
+
+func newGridOn(t testing.TB, ranks int, options ...dsl.GridOption) *dsl.Grid {
+	t.Helper()
+	rt, err := dsl.NewRuntime(dsl.Config{Backend: "go", CacheDir: t.TempDir(), Ranks: ranks, Start: testranks.Start})
 	if err != nil {
 		t.Fatal(err)
 	}

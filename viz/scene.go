@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/viz/figure"
 )
 
@@ -14,11 +15,14 @@ import (
 // what depends on all of them.
 type scene struct {
 	*settings
-	detail  int // about how many samples are worth having along an image's axis
-	panels  []*panel
-	points  [][][]float64 // sets of points
-	summary []string
-	wasCut  bool // some thing obeyed Slice
+	detail      int // about how many samples are worth having along an image's axis
+	panels      []*panel
+	points      [][][]float64 // sets of points
+	vectors     []VectorField
+	reports     []dsl.Report
+	modelSpread *spread
+	summary     []string
+	wasCut      bool // some thing obeyed Slice
 }
 
 // A panel is a figure's panel, and what is needed to finish it.
@@ -31,6 +35,13 @@ type panel struct {
 	dims int
 	// labels says which of the user's Labels are for X, Y and the colour bar.
 	labels [3]int
+	// grid and window say where the image of a field is from.
+	grid   *dsl.Grid
+	window dsl.Window
+	// settled says that the axes and the colours are final.
+	settled bool
+	// tolerances are those of the solves whose histories are the lines.
+	tolerances []float64
 }
 
 // The samples kept for percentiles: of one picture, and of each frame of many.
@@ -38,7 +49,7 @@ const pictureSample, frameSample = 1 << 14, 1 << 11
 
 func newScene(r *request, density int) *scene {
 	const usualSize = 400
-	s := &scene{settings: &r.settings, detail: max(1, density*max(usualSize, r.width, r.height))}
+	s := &scene{settings: &r.settings, detail: max(1, density*max(usualSize, r.width, r.height)), modelSpread: newSpread()}
 	var numbers [][]float64
 	firstIsX := false // A row of a table is never the horizontal axis.
 	for _, thing := range r.things {
@@ -50,16 +61,36 @@ func newScene(r *request, density int) *scene {
 		}
 	}
 	s.addNumbers(numbers, firstIsX)
+	for _, v := range s.vectors {
+		s.placeArrows(v)
+	}
+	if len(s.reports) > 0 {
+		s.addRoofline(s.reports)
+	}
+	for i, report := range s.reports {
+		s.addRankTimes(report, s.reportName(i))
+	}
+	s.checkOptions()
+	for i, set := range s.points {
+		s.placePoints(set, i)
+	}
+	return s
+}
+
+// checkOptions refuses those that nothing has obeyed.
+func (s *scene) checkOptions() {
+	if s.model != nil && !slices.ContainsFunc(s.panels, func(p *panel) bool { return p.Backdrop != nil }) {
+		fail("Over has no picture to go under; it needs a field of 2 or 3 axes")
+	}
+	if s.levels != nil && !slices.ContainsFunc(s.panels, func(p *panel) bool { return p.Image != nil && !p.settled }) {
+		fail("Contours has no image to be drawn on; it needs a field of 2 or 3 axes")
+	}
 	if len(s.cuts) > 0 && !s.wasCut {
 		fail("Slice has nothing to cut; it needs a field of 2 or 3 axes, or traces")
 	}
 	if s.flags&LogLog != 0 && !slices.ContainsFunc(s.panels, (*panel).isGraph) {
 		fail("logarithmic axes are for lines, and this picture has none; to see small values of a field u, plot Log(Abs(u))")
 	}
-	for i, set := range s.points {
-		s.placePoints(set, i)
-	}
-	return s
 }
 
 func (s *scene) describe(format string, args ...any) {
@@ -113,7 +144,9 @@ func (s *scene) addPanel(p figure.Panel) *panel {
 	return s.panels[n-1]
 }
 
-func (p *panel) isGraph() bool { return p.Image == nil && p.Foreign == nil && !p.TrueAspect }
+func (p *panel) isGraph() bool {
+	return p.Image == nil && p.Foreign == nil && !p.TrueAspect && !p.settled
+}
 
 // graph returns the panel for lines against the named variable. Such lines share it.
 func (s *scene) graph(variable string) *panel {
@@ -185,21 +218,22 @@ func (s *scene) lineCount() (n int) {
 
 // figure finishes the scene. A moment, such as "t = 2", goes after the title.
 func (s *scene) figure(moment string) *figure.Figure {
-	if n := s.lineCount() + len(s.points); len(s.legend) > n {
+	if n := s.lineCount() + len(s.points) + len(s.reports); len(s.legend) > n {
 		fail("Legend has %d names, but there are %d lines and sets of points; give one name to each", len(s.legend), n)
 	}
 	f := &figure.Figure{Title: join(", ", s.title, moment), Width: s.width, Height: s.height}
 	names := s.legend
 	for _, p := range s.panels {
 		switch {
+		case p.settled:
 		case p.Image != nil:
-			p.Image.Scale = p.spread.scale(s.settings)
-			p.Image.Scale.Label = s.label(p.labels[2], "")
+			s.finishImage(p)
 		case p.Foreign == nil:
 			given := min(len(names), len(p.Lines))
 			p.nameLines(names[:given])
 			names = names[given:]
 			p.fitAxes(s.limits)
+			p.drawTolerances()
 		}
 		p.X.Label, p.Y.Label = s.label(p.labels[0], p.X.Label), s.label(p.labels[1], p.Y.Label)
 		f.Panels = append(f.Panels, p.Panel)
@@ -223,7 +257,7 @@ func (p *panel) nameLines(names []string) {
 	for i, name := range names {
 		p.Lines[i].Name = name
 	}
-	if len(p.Lines) == 1 && len(names) == 0 {
+	if len(p.Lines) == 1 && len(names) == 0 && p.Y.Label == "" {
 		p.Y.Label, p.Lines[0].Name = p.Lines[0].Name, ""
 	}
 }

@@ -43,7 +43,8 @@ func (st *Studio) wants(mime string) bool {
 	return !ok || choosy.Wants(mime)
 }
 
-// Plot draws fields, expressions, traces, points, frames, slices of numbers, gonum plots and images. Lines against
+// Plot draws fields, expressions, Arrows, traces, points, frames, solutions (their histories), matrices (their patterns),
+// reports (the roofline and each rank's time), grids (their ranks), slices of numbers, gonum plots and images. Lines against
 // the same variable share a panel, points are marked on the fields, and all else goes side by side. Of several slices
 // of one length, the first is the horizontal axis. Options such as Title and SaveAs may stand anywhere.
 func (st *Studio) Plot(things ...any) {

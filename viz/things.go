@@ -20,6 +20,10 @@ func (s *scene) add(thing any) {
 		fail("cannot draw a nil value (%T); give it a value first", thing)
 	}
 	switch thing := thing.(type) {
+	case *dsl.Matrix: // which is an Expr too
+		s.addMatrix(thing)
+	case dsl.Solution:
+		s.addSolution(thing)
 	case dsl.Expr:
 		s.addExpr(thing, nameOf(thing))
 	case *dsl.Traces:
@@ -29,6 +33,15 @@ func (s *scene) add(thing any) {
 	case *dsl.Points:
 		s.points = append(s.points, coordinatesOf(thing))
 		s.describe("%s", count(thing.Len(), "point"))
+	case VectorField:
+		if thing.components == nil {
+			fail("cannot draw an empty VectorField; make one with Arrows(vx, vy)")
+		}
+		s.vectors = append(s.vectors, thing)
+	case dsl.Report:
+		s.reports = append(s.reports, thing)
+	case *dsl.Grid:
+		s.addShares(thing)
 	case *plot.Plot:
 		s.addForeign(gonumPlot{thing}, 3, 2)
 		s.describe("%s", join(" ", "plot", thing.Title.Text))
@@ -47,8 +60,8 @@ func (s *scene) add(thing any) {
 func (s *scene) addEach(thing any) {
 	list := reflect.ValueOf(thing)
 	if list.Kind() != reflect.Slice || list.Len() == 0 || list.Type().Elem().Kind() == reflect.Slice {
-		fail("cannot draw this %T; give fields, expressions, traces, points, frames, slices of numbers, "+
-			"a *plot.Plot or an image.Image", thing)
+		fail("cannot draw this %T; give fields, expressions, traces, points, frames, solutions, matrices, "+
+			"reports, grids, slices of numbers, a *plot.Plot or an image.Image", thing)
 	}
 	for i := range list.Len() {
 		element := list.Index(i).Interface()
@@ -116,6 +129,7 @@ func (s *scene) addNumbers(rows [][]float64, firstMayBeX bool) {
 		}
 		p.addLine(l)
 		s.describe("%s, %s", count(len(y), "value"), extent(figure.Extremes(y)))
+		s.addSlope(p)
 	}
 }
 

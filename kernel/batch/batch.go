@@ -134,6 +134,8 @@ func (t tee) Result(d display.Data) { t.each(func(s session.Sink) { s.Result(d) 
 func (t tee) Help(text string)      { t.each(func(s session.Sink) { s.Help(text) }) }
 func (t tee) Clear()                { t.each(session.Sink.Clear) }
 
+func (t tee) Status(text string, final bool) { t[0].Status(text, final) }
+
 func (t tee) Wants(mime string) bool {
 	return slices.ContainsFunc(t, func(s session.Sink) bool { return s.Wants(mime) })
 }

@@ -45,7 +45,8 @@ type Console struct {
 	clearing bool           // the next picture replaces it
 	pending  *display.Data  // without a terminal: what is yet to be drawn, since it may be updated first
 	held     []display.Data // without a terminal: the latest state of what was drawn before
-	err      error          // the first failure to write to Stdout
+	status   status
+	err      error // the first failure to write to Stdout
 }
 
 // New returns a Console.
@@ -70,6 +71,7 @@ func (c *Console) write(w io.Writer, text []byte) {
 	if len(text) == 0 {
 		return
 	}
+	c.hideStatus()
 	if _, err := w.Write(text); err != nil && w == c.Stdout && c.err == nil {
 		c.err = fmt.Errorf("output was lost: %w", err)
 	}
@@ -128,6 +130,8 @@ func (c *Console) Update(d display.Data) {
 }
 
 func (c *Console) draw(d display.Data, replace bool) {
+	c.hideStatus()
+	defer c.showStatus()
 	c.endLine(c.Screen)
 	var columns, rows, previous int
 	if f, ok := c.Screen.(*os.File); ok && c.Protocol != terminal.Plain {
@@ -171,6 +175,8 @@ func (c *Console) Input(ctx context.Context, p []byte) (int, error) {
 func (c *Console) Finish(failure error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.hideStatus()
+	c.status = status{}
 	c.drawPending()
 	for _, d := range c.held {
 		c.draw(d, false)

@@ -2,6 +2,7 @@ package jupyter
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -101,6 +102,7 @@ type cell struct {
 
 	result string
 	pages  []object
+	status string // the ID of the display that shows progress, once there is one
 
 	reading sync.Mutex
 	unread  []byte // of the last line of input
@@ -117,6 +119,20 @@ func (c *cell) execute(ctx context.Context, source session.Source) error {
 func (c *cell) Result(d display.Data) {
 	c.result = string(d.Forms[display.MIMETypeText])
 	c.send("execute_result", bundle(d).with(object{"execution_count": c.count}))
+}
+
+// Status keeps to one line in a cell, however many runs it has.
+func (c *cell) Status(text string, _ bool) {
+	show := c.Update
+	if c.status == "" {
+		c.status, show = "ripple-"+rand.Text(), c.Show
+	}
+	show(display.Text(text).WithID(c.status))
+}
+
+func (c *cell) Clear() {
+	c.status = ""
+	c.output.Clear()
 }
 
 func (c *cell) Help(text string) {

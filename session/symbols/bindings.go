@@ -71,10 +71,11 @@ func table_session_mpi() map[string]any {
 
 func table_viz() map[string]any {
 	return map[string]any{
-		"Clip": viz.Clip, "Colormap": viz.Colormap, "Labels": viz.Labels, "Legend": viz.Legend,
-		"NewStudio": viz.NewStudio, "PlotFlag": (*viz.PlotFlag)(nil), "PlotOption": (*viz.PlotOption)(nil),
-		"Range": viz.Range, "Render": viz.Render, "SaveAs": viz.SaveAs, "Size": viz.Size, "Slice": viz.Slice,
-		"Studio": (*viz.Studio)(nil), "Title": viz.Title,
+		"Arrows": viz.Arrows, "Clip": viz.Clip, "Colormap": viz.Colormap, "Contours": viz.Contours,
+		"Labels": viz.Labels, "Legend": viz.Legend, "NewStudio": viz.NewStudio, "Over": viz.Over,
+		"PlotFlag": (*viz.PlotFlag)(nil), "PlotOption": (*viz.PlotOption)(nil), "Range": viz.Range,
+		"Render": viz.Render, "SaveAs": viz.SaveAs, "Size": viz.Size, "Slice": viz.Slice,
+		"Studio": (*viz.Studio)(nil), "Title": viz.Title, "VectorField": (*viz.VectorField)(nil),
 	}
 }
 

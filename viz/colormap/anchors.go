@@ -30,6 +30,8 @@ func anchors(name string) string {
 		return "67001fb2182bd6604df4a582fddbc7f7f7f7d1e5f092c5de4393c32166ac053061"
 	case "seismic":
 		return "00004c0000ffffffffff0000800000"
+	case Backdrop:
+		return "ffffff8c8c8c"
 	case "gray", "grey":
 		return "000000ffffff"
 	}

@@ -13,6 +13,7 @@ import (
 const (
 	Sequential = "viridis" // perceptually uniform
 	Diverging  = "RdBu_r"  // blue below the centre, red above
+	Backdrop   = "smoke"   // light greys, through which other colours still show
 )
 
 // Levels is the number of colours in a map. It is odd, so that the centre of a scale has a colour of its own.
@@ -71,6 +72,23 @@ func Blend(a, b color.RGBA, t float64) color.RGBA {
 	mix := func(x, y uint8) uint8 { return uint8(math.Round(float64(x) + t*(float64(y)-float64(x)))) }
 	return color.RGBA{R: mix(a.R, b.R), G: mix(a.G, b.G), B: mix(a.B, b.B), A: 255}
 }
+
+// Darken returns the colour that c has when seen through a filter.
+func Darken(c, filter color.RGBA) color.RGBA {
+	pass := func(x, y uint8) uint8 { return uint8(int(x) * int(y) / 255) }
+	return color.RGBA{R: pass(c.R, filter.R), G: pass(c.G, filter.G), B: pass(c.B, filter.B), A: 255}
+}
+
+// Contrast returns near black or white, whichever shows better on c.
+func Contrast(c color.RGBA) color.RGBA {
+	if color.GrayModel.Convert(c).(color.Gray).Y < 112 {
+		return opaque(0xffffff)
+	}
+	return opaque(0x222222)
+}
+
+// Tint returns a paler form of Series(i), for areas.
+func Tint(i int) color.RGBA { return Blend(Series(i), opaque(0xffffff), 0.375) }
 
 // SeriesColors is the number of colours that Series goes through before it repeats.
 const SeriesColors = 8

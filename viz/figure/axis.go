@@ -16,6 +16,8 @@ type Axis struct {
 	Log      bool
 	// Reversed puts Min at the top, as for depth.
 	Reversed bool
+	// Whole keeps ticks to whole numbers, and Bare leaves out all.
+	Whole, Bare bool
 }
 
 // Admits says that v has a place on the axis, or on its extension.
@@ -76,11 +78,17 @@ type Tick struct {
 
 // Ticks returns round values in the axis's range, in rising order, of which about n at most have labels.
 func (a *Axis) Ticks(n int) []Tick {
+	if a.Bare {
+		return nil
+	}
 	n = max(n, 2)
-	if a.Log && a.Max/a.Min >= 10 {
+	if a.Log && a.Max/a.Min >= 5 { // That holds two of 1, 2 and 5.
 		return a.logTicks(n)
 	}
 	rough := min(a.halfSpan()/float64(n)*2, 1e308)
+	if a.Whole && rough <= 1 {
+		return a.multiples(1, 0)
+	}
 	exponent := int(math.Floor(math.Log10(rough)))
 	multiple := 10.0
 	for _, m := range []float64{5, 2, 1} {

@@ -53,6 +53,9 @@ func (f *Figure) Coarse() *Figure {
 		if p.Image != nil {
 			p.Image = p.Image.Coarse(Detail, Detail)
 		}
+		if p.Backdrop != nil {
+			p.Backdrop = p.Backdrop.Averaged(Detail, Detail)
+		}
 		p.Lines = slices.Clone(p.Lines)
 		for k, l := range p.Lines {
 			p.Lines[k] = p.Thinned(l, 2*Detail)

@@ -26,6 +26,14 @@ type Panel struct {
 	Image   *Image // fills the axes
 	Lines   []Line
 	Markers []Markers
+	// Backdrop, if set, has the shape of Image, and darkens its colours.
+	Backdrop *Image
+	Levels   []float64 // of the contours on Image
+	Arrows   []Arrows
+	Guides   []Guide
+	Boxes    []Boxes
+	// NoBar leaves out the colour bar of an image whose values need none.
+	NoBar bool
 	// TrueAspect gives a unit the same length on both axes, unless that would leave only a sliver.
 	TrueAspect bool
 	// SharesScale leaves out the colour bar, because the next panel has the same one.
@@ -42,6 +50,43 @@ type Line struct {
 	Name string
 	X, Y []float64
 }
+
+// FewPoints is the most that a line of measurements has. Each of them gets a dot.
+const FewPoints = 24
+
+// A Guide is a dashed line to read others against, such as a fit or a limit.
+type Guide struct {
+	Line
+	Series int // the line whose colour it has, or Neutral
+}
+
+// Neutral is the Series of a guide that belongs to no line.
+const Neutral = -1
+
+// Arrows show a vector field.
+type Arrows struct {
+	Name string
+	Each []Arrow
+}
+
+// An Arrow has its middle at (X, Y), and spans DX and DY along the axes.
+type Arrow struct{ X, Y, DX, DY float64 }
+
+// Boxes are filled rectangles, such as the bars of a chart. The legend shows the colour of the first.
+type Boxes struct {
+	Name string
+	Each []Box
+}
+
+// A Box has a tint of a line's colour, and a label if there is room.
+type Box struct {
+	X0, Y0, X1, Y1 float64
+	Series         int
+	Label          string
+}
+
+// HasBar says that p has a colour bar beside it.
+func (p *Panel) HasBar() bool { return p.Image != nil && !p.SharesScale && !p.NoBar }
 
 // Markers are points that are not joined.
 type Markers struct {
@@ -73,7 +118,7 @@ func (p *Panel) Empty() bool {
 			}
 		}
 	}
-	return p.Image == nil && len(p.Markers) == 0
+	return p.Image == nil && len(p.Markers)+len(p.Boxes) == 0
 }
 
 // Clean makes any text fit for one line of a picture: control characters, which a terminal would obey and XML forbids,

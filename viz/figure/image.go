@@ -1,6 +1,7 @@
 package figure
 
 import (
+	"image/color"
 	"math"
 
 	"github.com/ripple-hpc/ripple/viz/colormap"
@@ -40,6 +41,25 @@ func (s *Scale) Level(v float64) float64 {
 		return math.NaN()
 	}
 	return s.Fraction(v)
+}
+
+// Contrast returns a colour that shows on that of v.
+func (s *Scale) Contrast(v float64) color.RGBA { return colormap.Contrast(s.Colors().At(s.Level(v))) }
+
+// Shader returns the function that gives the colour of each of m's values, by index. A backdrop darkens it.
+func (m *Image) Shader(colors *colormap.Map, backdrop *Image) func(index int) color.RGBA {
+	if backdrop == nil {
+		return func(i int) color.RGBA { return colors.At(m.Scale.Level(m.Values[i])) }
+	}
+	backdrop = backdrop.Averaged(m.NX, m.NY)
+	greys := backdrop.Scale.Colors()
+	return func(i int) color.RGBA {
+		level, shade := m.Scale.Level(m.Values[i]), backdrop.Scale.Level(backdrop.Values[i])
+		if math.IsNaN(level + shade) {
+			return colors.Invalid
+		}
+		return colormap.Darken(colors.At(level), greys.At(shade))
+	}
 }
 
 // Averaged returns m with at most nx by ny values, each the mean over its area. A value that is not finite spoils

@@ -37,10 +37,19 @@ type page struct {
 // A frame is a panel that has been laid out.
 type frame struct {
 	*figure.Panel
-	data                     image.Rectangle
-	before, after            image.Point // the margins at the top left and the bottom right of data
-	xTicks, yTicks, barTicks []figure.Tick
-	legend                   []placedEntry
+	data           image.Rectangle
+	before, after  image.Point // the margins at the top left and the bottom right of data
+	xTicks, yTicks []figure.Tick
+	bars           []bar
+	legend         []placedEntry
+}
+
+// A bar is a colour bar that has been laid out.
+type bar struct {
+	scale  *figure.Scale
+	levels []float64 // of contours
+	ticks  []figure.Tick
+	offset int // from the right of the data
 }
 
 type placedEntry struct {
@@ -162,15 +171,23 @@ func newFrame(p *figure.Panel, box image.Point, exact bool) frame {
 	if p.X.Label != "" {
 		fr.after.Y += textRow
 	}
-	if p.Image != nil && !p.SharesScale {
-		fr.barTicks = p.Image.Scale.Ticks(h / 36)
-		fr.after.X = barGap + barWidth + 2*tickLength + max(widest(fr.barTicks), barLabels)
-		if p.Image.Scale.Label != "" {
-			fr.after.X += textRow
+	if p.HasBar() {
+		fr.after.X = 0
+		if fr.placeBar(&p.Image.Scale, p.Levels); p.Backdrop != nil {
+			fr.placeBar(&p.Backdrop.Scale, nil)
 		}
 	}
 	fr.placeLegend()
 	return fr
+}
+
+func (fr *frame) placeBar(scale *figure.Scale, levels []float64) {
+	b := bar{scale, levels, scale.Ticks(fr.data.Dy() / 36), fr.after.X + barGap}
+	fr.bars = append(fr.bars, b)
+	fr.after.X = b.offset + barWidth + 2*tickLength + max(widest(b.ticks), barLabels)
+	if scale.Label != "" {
+		fr.after.X += textRow
+	}
 }
 
 // placeLegend puts the legend in rows below the axes, where it covers no data.

@@ -12,25 +12,25 @@ import (
 )
 
 // image fills r with m: each value as a block if there is room, and otherwise means over the pixels.
-func (p *painter) image(r image.Rectangle, m *figure.Image, y *figure.Axis) {
+func (p *painter) image(r image.Rectangle, m, backdrop *figure.Image, y *figure.Axis) {
 	if r.Empty() {
 		return
 	}
 	device := image.Rectangle{Min: r.Min.Mul(p.density), Max: r.Max.Mul(p.density)}
 	m = m.Averaged(device.Dx(), device.Dy())
 	if p.pixels != nil {
-		colorize(p.pixels, device, m, y)
+		colorize(p.pixels, device, m, backdrop, y)
 		return
 	}
 	// A whole number of pixels for each value keeps the blocks even and sharp, however a viewer scales them.
 	img := image.NewRGBA(image.Rect(0, 0, device.Dx()/m.NX*m.NX, device.Dy()/m.NY*m.NY))
-	colorize(img, img.Rect, m, y)
+	colorize(img, img.Rect, m, backdrop, y)
 	p.DrawImage(p.rectangle(r), img)
 }
 
 // colorize stretches m over the part r of img.
-func colorize(img *image.RGBA, r image.Rectangle, m *figure.Image, y *figure.Axis) {
-	colors, width := m.Scale.Colors(), r.Dx()
+func colorize(img *image.RGBA, r image.Rectangle, m, backdrop *figure.Image, y *figure.Axis) {
+	shade, width := m.Shader(m.Scale.Colors(), backdrop), r.Dx()
 	starts := make([]int, width)
 	for x := range starts {
 		starts[x] = figure.Nearest(x, width, m.NX) * m.NY
@@ -46,7 +46,7 @@ func colorize(img *image.RGBA, r image.Rectangle, m *figure.Image, y *figure.Axi
 		var c color.RGBA
 		for x, start := range starts {
 			if x == 0 || start != starts[x-1] {
-				c = colors.At(m.Scale.Level(m.Values[start+j]))
+				c = shade(start + j)
 			}
 			out[4*x], out[4*x+1], out[4*x+2], out[4*x+3] = c.R, c.G, c.B, c.A
 		}
@@ -55,7 +55,6 @@ func colorize(img *image.RGBA, r image.Rectangle, m *figure.Image, y *figure.Axi
 }
 
 func (p *painter) line(fr *frame, l figure.Line, number int) {
-	const fewPoints = 24 // So few are measurements, and each gets a dot.
 	c := colormap.Series(number)
 	stretches, invalid := fr.Trace(fr.Thinned(l, fr.data.Dx()*p.density))
 	var dots []figure.Point
@@ -64,14 +63,9 @@ func (p *painter) line(fr *frame, l figure.Line, number int) {
 			dots = append(dots, points[0])
 			continue
 		}
-		coordinates := make([]float64, 0, 2*len(points))
-		for _, point := range points {
-			x, y := within(fr.data, point)
-			coordinates = append(coordinates, x, y)
-		}
-		p.polyline(coordinates, number)
+		p.polyline(coordinatesOf(fr.data, points), number)
 	}
-	if len(l.X) <= fewPoints {
+	if len(l.X) <= figure.FewPoints {
 		for i := range l.X {
 			dots = append(dots, fr.Place(l.X[i], l.Y[i]))
 		}
@@ -82,6 +76,15 @@ func (p *painter) line(fr *frame, l figure.Line, number int) {
 		crosses[i] = figure.Point{X: t, Y: 6 / float64(fr.data.Dy())}
 	}
 	p.signs(fr, figure.Cross, crosses, 1, c)
+}
+
+func coordinatesOf(r image.Rectangle, points []figure.Point) []float64 {
+	coordinates := make([]float64, 0, 2*len(points))
+	for _, point := range points {
+		x, y := within(r, point)
+		coordinates = append(coordinates, x, y)
+	}
+	return coordinates
 }
 
 // polyline strokes in the style of a panel's line of that number. Dashes begin when the colours run out.

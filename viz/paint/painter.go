@@ -84,9 +84,19 @@ func (p *painter) paint() {
 			continue
 		}
 		if fr.Image != nil {
-			p.image(fr.data, fr.Image, &fr.Y)
+			p.image(fr.data, fr.Image, fr.Backdrop, &fr.Y)
+			p.contours(fr)
 		} else {
 			p.grid(fr)
+		}
+		for _, set := range fr.Boxes {
+			p.boxes(fr, set)
+		}
+		for _, set := range fr.Arrows {
+			p.arrows(fr, set)
+		}
+		for _, g := range fr.Guides {
+			p.curve(fr, g.Line, g.Color(), guideWidth, guideDash)
 		}
 		for k, l := range fr.Lines {
 			p.line(fr, l, k)
@@ -95,8 +105,8 @@ func (p *painter) paint() {
 		for k, m := range fr.Markers {
 			p.markers(fr, m, colormap.Marker(k))
 		}
-		if fr.barTicks != nil {
-			p.bar(fr)
+		for _, b := range fr.bars {
+			p.bar(fr, b)
 		}
 		p.legend(fr)
 	}
@@ -157,10 +167,10 @@ func (p *painter) sideTicks(r image.Rectangle, a *figure.Axis, ticks []figure.Ti
 }
 
 // bar draws the colour bar. An end is pointed where the data pass it.
-func (p *painter) bar(fr *frame) {
+func (p *painter) bar(fr *frame, b bar) {
 	const tip = 9
-	scale := &fr.Image.Scale
-	r := image.Rect(fr.data.Max.X+barGap, fr.data.Min.Y, fr.data.Max.X+barGap+barWidth, fr.data.Max.Y)
+	scale := b.scale
+	r := image.Rect(fr.data.Max.X+b.offset, fr.data.Min.Y, fr.data.Max.X+b.offset+barWidth, fr.data.Max.Y)
 	left, right := float64(r.Min.X)-0.5, float64(r.Max.X)+0.5
 	top, bottom := float64(r.Min.Y)-0.5, float64(r.Max.Y)+0.5
 	upper, lower := top, bottom // the shoulders
@@ -176,12 +186,17 @@ func (p *painter) bar(fr *frame) {
 	for level := range colormap.Levels {
 		ramp.Values = append(ramp.Values, (float64(level)+0.5)/colormap.Levels)
 	}
-	p.image(r, ramp, &figure.Axis{})
+	p.image(r, ramp, nil, &figure.Axis{})
+	for _, level := range b.levels {
+		if _, y := within(r, figure.Point{Y: scale.Fraction(level)}); y > upper && y < lower {
+			p.stroke(scale.Contrast(level), 1, p.path(left, crisp(y), right, crisp(y)))
+		}
+	}
 	path := p.path(left, upper, (left+right)/2, top, right, upper, right, lower, (left+right)/2, bottom, left, lower)
 	path.Close()
 	p.stroke(ink(), 1, path)
-	p.sideTicks(r, &scale.Axis, fr.barTicks, +1)
-	p.upright(float64(r.Max.X+2*tickLength+widest(fr.barTicks)+textRow*2/3), (top+bottom)/2, scale.Label,
+	p.sideTicks(r, &scale.Axis, b.ticks, +1)
+	p.upright(float64(r.Max.X+2*tickLength+widest(b.ticks)+textRow*2/3), (top+bottom)/2, scale.Label,
 		fr.data.Dy()+2*fr.before.Y)
 }
 
@@ -193,7 +208,11 @@ func (p *painter) legend(fr *frame) {
 		switch e.Sign {
 		case figure.LineSign:
 			p.polyline([]float64{x, y, x + 2*middle, y}, e.Line)
-		case figure.Swatch:
+		case figure.Dashes:
+			p.dashed(e.Color, guideWidth, guideDash, p.path(x, y, x+2*middle+1, y))
+		case figure.Pointer:
+			p.arrow(complex(x+2, y), complex(x+2*middle-2, y))
+		case figure.Swatch, figure.Block:
 			p.fill(e.Color, p.rectangle(image.Rect(0, -5, 2*middle, 5).Add(at)).Path())
 		default:
 			p.sign(e.Sign, x+middle, y, 1, e.Color)

@@ -55,10 +55,13 @@ func EncodePNG(img image.Image) ([]byte, error) {
 func paletteOf(f *figure.Figure) (palette color.Palette, faithful bool) {
 	const greys, tints, enoughLevels = 16, 8, 100
 	var maps []*colormap.Map
-	lines, markers := 0, 0
+	lines, markers, backdrop := 0, 0, false
 	faithful = !f.HasForeign()
 	for _, p := range f.Panels {
 		lines, markers = max(lines, len(p.Lines)), max(markers, len(p.Markers))
+		// These blend with what is under them, into more colours than a palette has.
+		backdrop = backdrop || p.Backdrop != nil
+		faithful = faithful && !backdrop && len(p.Levels)+len(p.Arrows)+len(p.Boxes)+len(p.Guides) == 0
 		if p.Image == nil {
 			continue
 		}
@@ -84,11 +87,30 @@ func paletteOf(f *figure.Figure) (palette color.Palette, faithful bool) {
 		levels := (room/len(maps) - 2) | 1 // odd, to keep the centre
 		faithful = faithful && levels >= enoughLevels
 		palette = append(palette, m.Invalid)
-		for i := range levels {
-			palette = append(palette, m.At(float64(i)/float64(levels-1)))
-		}
+		palette = append(palette, shadesOf(m, levels, backdrop)...)
 	}
 	return palette, faithful
+}
+
+// shadesOf returns up to n of a map's colours, as they look on white, or on the greys of a backdrop.
+func shadesOf(m *colormap.Map, n int, backdrop bool) (shades []color.Color) {
+	const greys, fineGreys = 5, 24
+	filters := []color.RGBA{paper()}
+	if smoke, _ := colormap.Named(colormap.Backdrop); backdrop && n > 4*fineGreys {
+		for i := range fineGreys { // Most of a wavefield is still, and there the model should have no bands.
+			shades = append(shades, colormap.Darken(m.At(0.5), smoke.At(float64(i)/(fineGreys-1))))
+		}
+		for i := 1; i < greys; i++ {
+			filters = append(filters, smoke.At(float64(i)/(greys-1)))
+		}
+	}
+	n = (n - len(shades)) / len(filters)
+	for _, filter := range filters {
+		for i := range n {
+			shades = append(shades, colormap.Darken(m.At(float64(i)/float64(n-1)), filter))
+		}
+	}
+	return shades
 }
 
 // paletted returns r with each pixel's nearest colour in its palette.

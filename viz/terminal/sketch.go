@@ -57,7 +57,7 @@ func wrapPanels(panels []figure.Panel, columns int) (lines [][]figure.Panel) {
 }
 
 func barWidth(p *figure.Panel) int {
-	if p.Image == nil || p.SharesScale {
+	if !p.HasBar() {
 		return 0
 	}
 	return barColumns
@@ -102,6 +102,7 @@ func (s *sketch) draw() image.Point {
 	if p.Image != nil {
 		s.drawImage()
 	}
+	s.drawOverlays()
 	for i, l := range p.Lines {
 		s.drawLine(l, i)
 	}
@@ -176,16 +177,14 @@ func (s *sketch) drawImage() {
 		height *= 2
 	}
 	m := s.panel.Image.Coarse(width, height)
-	colors := s.colors(&m.Scale)
-	level := func(x, y int) float64 {
-		return m.Scale.Level(m.Values[figure.Nearest(x, width, m.NX)*m.NY+m.Row(y, height, &s.panel.Y)])
-	}
+	colorOf := m.Shader(s.colors(&m.Scale), s.panel.Backdrop)
+	under := func(x, y int) int { return figure.Nearest(x, width, m.NX)*m.NY + m.Row(y, height, &s.panel.Y) }
 	for y := range s.data.Dy() {
 		for x := range width {
 			if s.colored {
-				s.halves(s.data.Min.X+x, s.data.Min.Y+y, colors.At(level(x, 2*y)), colors.At(level(x, 2*y+1)))
+				s.halves(s.data.Min.X+x, s.data.Min.Y+y, colorOf(under(x, 2*y)), colorOf(under(x, 2*y+1)))
 			} else {
-				s.at(s.data.Min.X+x, s.data.Min.Y+y).text = shade(level(x, y), m.Scale.Centred())
+				s.at(s.data.Min.X+x, s.data.Min.Y+y).text = shade(m.Scale.Level(m.Values[under(x, y)]), m.Scale.Centred())
 			}
 		}
 	}
@@ -215,15 +214,23 @@ func (s *sketch) drawBar() int {
 	return end
 }
 
-// drawLine draws in Braille patterns, which have 2×4 dots. Without colour, later lines have characters of their own.
+// drawLine gives later lines characters of their own, where there is no colour.
 func (s *sketch) drawLine(l figure.Line, number int) {
+	sign := ""
+	if !s.colored && number > 0 {
+		sign = s.sign(figure.Entry{Sign: figure.LineSign, Line: number})
+	}
+	s.drawCurve(l, colormap.Series(number), sign)
+}
+
+// drawCurve draws with a sign or, if that is empty, in Braille patterns, which have 2×4 dots.
+func (s *sketch) drawCurve(l figure.Line, c color.RGBA, sign string) {
 	width, height := 2*s.data.Dx(), 4*s.data.Dy()
-	sign := s.sign(figure.Entry{Sign: figure.LineSign, Line: number})
 	dot := func(p figure.Point) {
 		x, y := index(p.X, width), height-1-index(p.Y, height)
 		here := s.at(s.data.Min.X+x/2, s.data.Min.Y+y/4)
-		if !s.colored && number > 0 {
-			here.text = sign
+		if sign != "" {
+			here.text, here.fg = sign, c
 			return
 		}
 		pattern := rune(0x2800)
@@ -233,7 +240,7 @@ func (s *sketch) drawLine(l figure.Line, number int) {
 			}
 		}
 		pattern |= [2][4]rune{{0x01, 0x02, 0x04, 0x40}, {0x08, 0x10, 0x20, 0x80}}[x%2][y%4]
-		here.text, here.fg = string(pattern), colormap.Series(number)
+		here.text, here.fg = string(pattern), c
 	}
 	stretches, invalid := s.panel.Trace(l)
 	for _, points := range stretches {
@@ -247,7 +254,7 @@ func (s *sketch) drawLine(l figure.Line, number int) {
 		}
 	}
 	for _, t := range invalid {
-		s.write(s.column(t), s.data.Max.Y-1, "×", colormap.Series(number))
+		s.write(s.column(t), s.data.Max.Y-1, "×", c)
 	}
 }
 
@@ -257,11 +264,14 @@ func (s *sketch) sign(e figure.Entry) string {
 	switch {
 	case e.Sign == figure.Swatch && !s.colored:
 		return "?"
+	case e.Sign == figure.Block:
+		return boxFill(e.Line)
 	case e.Sign == figure.LineSign && !s.colored && e.Line > 0:
 		return string(laterLines[(e.Line-1)%len(laterLines)])
 	}
 	return map[figure.Sign]string{
 		figure.LineSign: "⠶", figure.Star: "★", figure.Triangle: "▾", figure.Swatch: "█", figure.Cross: "×",
+		figure.Dashes: "·", figure.Pointer: "→",
 	}[e.Sign]
 }
 
