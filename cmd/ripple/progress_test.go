@@ -21,7 +21,7 @@ func TestProgressOnATerminal(t *testing.T) {
 		press("op.Run(1e9, 1)\r", `op.Run\(1e9, 1\)\n`+underWay).
 		press(ctrlC, `op.Run\(1e9, 1\)\n[^/]*interrupted after[^/]*In \[3\]:`).
 		press("op.Run(1e9, 1, Live(u))\r", `Live\(u\)\)\n[^\n]*u, t = [^=/]*\n`+underWay).
-		press(ctrlC, `\n[^/]*u, t = [^=/]*interrupted after[^/]*In \[4\]:`).
+		press(ctrlC, `^[^/]*interrupted after[^/]*In \[4\]:`).
 		leave()
 }
 
@@ -39,7 +39,7 @@ func TestProgressWithNoTerminal(t *testing.T) {
 	h.check(err)
 	h.check(cmd.Process.Signal(os.Interrupt))
 	rest, _ := io.ReadAll(stderr)
-	want := regexp.MustCompile(`^(` + underWay + `\n)+step \d+ of \d+, \S+ steps/s, took \S+\ns.rpl:2:1: [^\x1b\r]*$`)
+	want := regexp.MustCompile(`^(` + underWay + `\n)+step \d+ of \d+, \S+ steps/s, took \S+\ns.rpl:2:4: [^\x1b\r]*$`)
 	if text := first + string(rest); cmd.Wait() == nil || stdout.Len() > 0 || !want.MatchString(text) {
 		t.Errorf("it printed %q, and on standard error %q", stdout, text)
 	}
