@@ -238,7 +238,7 @@ func (r *run) batch() error {
 			}
 			switch record := r.statements[b.Statement].(type) {
 			case *Traces:
-				record.add(b.Sites, reply.Ran.Tables[i].Values, times[:reply.Ran.Steps])
+				record.add(reply.Ran.Tables[i].Values, times[:reply.Ran.Steps])
 			case *Frames:
 				record.keep(reels[i], reply.Ran.Steps)
 			}

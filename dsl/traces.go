@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/ripple-hpc/ripple/backends/ir"
 	"github.com/ripple-hpc/ripple/dsl/lower"
 	"github.com/ripple-hpc/ripple/dsl/sym"
 )
@@ -28,16 +27,10 @@ func (t *Traces) statement() (lower.Statement, *Grid) {
 	return lower.Statement{Kind: lower.Record, Value: t.value, Points: t.points.cells}, t.points.grid
 }
 
-// add weighs the values at the points' sites into one row for each step.
-func (t *Traces) add(sites []ir.Site, samples, times []float64) {
-	points := t.points.Len()
-	values := make([]float64, len(times)*points)
-	for step := range times {
-		row := values[step*points:][:points:points]
-		for i, sample := range samples[step*len(sites):][:len(sites)] {
-			row[sites[i].Point] += sites[i].Weight * sample
-		}
-		t.rows = append(t.rows, row)
+// add appends a row for each step.
+func (t *Traces) add(values, times []float64) {
+	for step, points := 0, t.points.Len(); step < len(times); step++ {
+		t.rows = append(t.rows, values[step*points:][:points:points])
 	}
 	t.times = append(t.times, times...)
 }

@@ -103,15 +103,13 @@ func mergeRuns(replies []*Reply) *Ran {
 		ran := reply.Ran
 		all.Add(ran.Outcome, 0)
 		all.CompileSeconds, all.Ranks = max(all.CompileSeconds, ran.CompileSeconds), append(all.Ranks, ran.Ranks...)
-		for slot, part := range ran.Tables {
-			table := &all.Tables[slot]
-			if table.Values == nil {
-				table.Values = make(Floats, all.Steps*part.Width)
-			}
-			for n, x := range part.Values {
-				table.Values[n/len(part.Columns)*part.Width+part.Columns[n%len(part.Columns)]] = x
-			}
+	}
+	for slot := range all.Tables {
+		var tables []Table
+		for _, reply := range replies {
+			tables = append(tables, reply.Ran.Tables[slot])
 		}
+		all.Tables[slot] = mergeTables(tables, all.Steps)
 	}
 	for i := range all.Seconds {
 		all.Seconds[i] /= float64(len(replies))

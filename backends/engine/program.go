@@ -40,9 +40,9 @@ type program struct {
 	depth  int            // that the ranks agreed on, or 0 if the code may choose
 	rounds map[int]*round // by their steps, and 0 for the set-up
 
-	period                   int     // steps after which the rotation is back where it began
-	columns                  [][]int // of each table, those whose sites this rank owns
-	setupWrites, bodyWrites  []int   // field slots
+	period                   int            // steps after which the rotation is back where it began
+	tallies                  map[int]*tally // by slot
+	setupWrites, bodyWrites  []int          // field slots
 	setupSlots, setupScalars []int
 	settled                  []float64 // the state of those when the set-up last ran
 }
@@ -63,14 +63,15 @@ func (e *Engine) program(r *Run, s *space) (*program, error) {
 	}
 	p := &program{whole: r.Program, local: localise(r.Program, s.domain), repeated: r.ID != 0, stepwise: r.Stepwise, interpret: r.Interpret,
 		rounds: map[int]*round{}}
-	p.survey(s.domain.Territory(e.comm.Rank()))
+	p.tallies = newTallies(p.whole, s.domain.Territory(e.comm.Rank()), e.comm.Size() == 1)
+	p.survey()
 	if p.repeated {
 		e.programs[r.ID] = p
 	}
 	return p, nil
 }
 
-func (p *program) survey(territory ir.Box) {
+func (p *program) survey() {
 	whole := p.whole
 	p.setupWrites, p.bodyWrites = fieldsWritten(p.local, p.local.Setup), fieldsWritten(p.local, p.local.Body)
 	// Any buffer that takes turns with a written one is written in time.
@@ -91,17 +92,6 @@ func (p *program) survey(territory ir.Box) {
 		for _, in := range k.Code {
 			if in.Op == ir.Scalar {
 				p.setupScalars = append(p.setupScalars, in.Ref)
-			}
-		}
-	}
-	p.columns = make([][]int, len(whole.Slots))
-	for _, k := range whole.Kernels {
-		if !k.AtSites || whole.Slots[k.Stores[0].Slot].Kind != ir.OutputSlot {
-			continue
-		}
-		for column, site := range whole.Slots[k.Sites].Sites {
-			if table := k.Stores[0].Slot; territory.Has(site.Node) {
-				p.columns[table] = append(p.columns[table], column)
 			}
 		}
 	}

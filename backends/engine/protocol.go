@@ -216,13 +216,6 @@ type Ran struct {
 	Schedule       string
 }
 
-// Table is samples, with a row for each step. One of several ranks sends only some Columns of the Width.
-type Table struct {
-	Values  Floats
-	Width   int
-	Columns []int
-}
-
 // RankTime is the seconds that a rank spent on its nodes, and on halos: packing them, and waiting for other ranks.
 type RankTime struct{ Compute, Wait float64 }
 

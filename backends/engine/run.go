@@ -57,7 +57,7 @@ func (e *Engine) run(ctx context.Context, r *Run) (*Ran, error) {
 	for _, k := range p.local.Kernels {
 		ran.Kernels = append(ran.Kernels, k.Name)
 	}
-	ran.Tables = b.ownSamples()
+	ran.Tables = b.records()
 	ran.Ranks = []RankTime{{Compute: (time.Since(start) - b.waited).Seconds(), Wait: b.waited.Seconds()}}
 	return ran, nil
 }
@@ -201,26 +201,6 @@ func (b *batch) setupInputs() []float64 {
 		inputs = append(inputs, b.Scalars[i])
 	}
 	return inputs
-}
-
-// ownSamples returns the tables, cut down to the sites that this rank owns.
-func (b *batch) ownSamples() []Table {
-	tables := make([]Table, len(b.tables))
-	for slot, values := range b.tables {
-		width := b.program.local.Slots[slot].Columns
-		if tables[slot] = (Table{Values: values}); values == nil || b.comm.Size() == 1 {
-			continue
-		}
-		columns := b.program.columns[slot]
-		own := Table{Width: width, Columns: columns, Values: make(Floats, 0, len(columns)*len(b.Times))}
-		for step := range b.Times {
-			for _, column := range columns {
-				own.Values = append(own.Values, values[step*width+column])
-			}
-		}
-		tables[slot] = own
-	}
-	return tables
 }
 
 // errOtherRank is the answer of a rank that could have gone on. The rank that could not gives the reason.

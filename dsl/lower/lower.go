@@ -58,7 +58,6 @@ type Binding struct {
 	Series *sym.Series
 	// Statement is the one whose samples or frames go in the slot, or -1.
 	Statement int
-	Sites     []ir.Site // of the samples
 }
 
 // Result is a program, and what its slots and scalars stand for.

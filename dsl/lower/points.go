@@ -79,12 +79,12 @@ func (l *lowering) atSites(name string, sites int, store ir.Store) {
 // sample keeps a value for each site in a table, and returns the table's slot.
 func (l *lowering) sample(name string, sites, value, statement int) int {
 	list := l.Program.Slots[sites].Sites
-	table := l.addSlot(ir.Slot{Kind: ir.OutputSlot, Name: "samples", Columns: len(list)}, Binding{Statement: statement, Sites: list})
+	table := l.addSlot(ir.Slot{Kind: ir.OutputSlot, Name: "samples", Columns: len(list)}, Binding{Statement: statement})
 	l.atSites(name, sites, ir.Store{Slot: table, Value: value})
 	return table
 }
 
-// record leaves the weights to the caller, so that no two sites write one place.
+// record leaves the weights to the engine, so that no two sites write one place.
 func (l *lowering) record(s Statement) {
 	var ghosted *sym.Field
 	if s.Value.Kind == sym.Value {
