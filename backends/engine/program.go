@@ -13,9 +13,9 @@ import (
 	"github.com/ripple-hpc/ripple/backends/reference"
 )
 
-// compileAbove is the work, in instructions for each thread, that the pure-Go
-// back end does in the time that a compiler takes. It applies only to programs that run once.
-const compileAbove = 40_000_000
+// compileAbove is the work, in instructions for each thread, from which a program that
+// runs once is compiled. Pure Go would take a tenth of a compiler's time, but would take it again in every call.
+const compileAbove = 10_000_000
 
 // code is a program that a back end has made ready.
 type code interface {
@@ -215,7 +215,7 @@ func (p *program) halo() (halo ir.Vec) {
 	return halo
 }
 
-// short reports whether a program is done sooner in pure Go than a compiler would be.
+// short reports whether a program is too little work to wait for a compiler.
 func (e *Engine) short(p *program) bool {
 	if p.interpret {
 		return e.device == nil && e.config.Tiling == nil
