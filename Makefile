@@ -1,7 +1,7 @@
 # Needs Go and make. `test`, `lab` and `bench` put Jupyter in .tools/ if this machine has none.
 export CGO_ENABLED = 0
 
-.PHONY: build run test lab bench lint clean
+.PHONY: build run test test-ranks test-cluster lab bench lint clean
 
 build:
 	go build -o bin/ripple ./cmd/ripple
@@ -12,6 +12,16 @@ run: build
 test:
 	@scripts/jupyter-python jupyter_kernel_test nbformat >/dev/null || echo "The tests that need Jupyter will be skipped."
 	go test -timeout 20m ./...
+
+# Every script, and many random operators, on 2, 3 and 4 ranks under both MPIs. The large messages take 8 GB.
+test-ranks:
+	go test -timeout 60m ./cmd/ripple -run ScriptsOnRanks -all-ranks
+	go test -timeout 60m ./dsl -run UnderMPI -scale 20
+	go test ./session/spmd -run LargeMessages -large
+
+# Two network namespaces, and a one-node Slurm. Needs root, and Debian's iproute2, munge and slurm-wlm.
+test-cluster:
+	CI=true go test -count 1 -v ./cmd/ripple -run Cluster -cluster
 
 # The kernelspec goes in .tools/ too, so that this leaves the user's own Jupyter as it was.
 lab: build

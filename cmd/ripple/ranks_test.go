@@ -13,7 +13,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/ripple-hpc/ripple/internal/testtool"
 )
@@ -139,10 +138,18 @@ func TestRanksStayOnThisMachineAndEndWithTheSession(t *testing.T) {
 
 		h.check(cmd.Process.Signal(syscall.SIGKILL))
 		_ = cmd.Wait()
-		for start := time.Now(); len(processesOf(h)) > 0; time.Sleep(20 * time.Millisecond) {
-			if time.Since(start) > time.Minute {
-				t.Fatalf("%v outlive the session", processesOf(h))
-			}
-		}
+		h.eventually("no process is left", func() bool { return len(processesOf(h)) == 0 })
 	})
+}
+
+func TestTheSecretIsInNoCommandLineOrVariable(t *testing.T) {
+	h := newHome(t)
+	h.write("launch", "#!/bin/sh\n{ echo \"$@\"; env; } >seen\ntee summons | "+testtool.Need(t, "mpiexec.mpich")+" \"$@\"\n")
+	h.write("a.rpl", "%%spmd\nfmt.Println(os.Args, os.Environ())")
+	r := h.ripple("run", "a.rpl", "--ranks", "2", "--mpi", "mpich", "--launcher", "./launch")
+	r.want(0, `worker rank`, `^$`)
+	secret := regexp.MustCompile(`"Secret":"([^"]{40,})"`).FindStringSubmatch(h.read("summons"))
+	if secret == nil || strings.Contains(h.read("seen")+r.stdout, secret[1]) {
+		t.Errorf("the secret %v shows in\n%s%s", secret, h.read("seen"), r.stdout)
+	}
 }
