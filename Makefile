@@ -36,6 +36,7 @@ bench: build
 	go run ./bench/kernels -ripple bin/ripple -python "$$(scripts/jupyter-python jupyter_client ipykernel)"
 	go run ./bench/stencils -ripple bin/ripple $(STENCILFLAGS)
 	go run ./bench/solvers -ripple bin/ripple $(SOLVERFLAGS)
+	go run ./bench/ranks -ripple bin/ripple $(RANKFLAGS)
 
 lint:
 	go vet ./...
