@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -55,10 +56,11 @@ type Site struct {
 
 // running is a job that has been launched. Its ranks end together.
 type running struct {
-	cmd    *exec.Cmd
-	output *head
-	exited chan struct{} // the launcher is gone
-	held   []io.Closer
+	cmd     *exec.Cmd
+	output  *head
+	exited  chan struct{} // the launcher is gone
+	held    []io.Closer
+	witness witness
 
 	ending sync.Once
 	down   chan struct{} // closed when the end begins
@@ -87,19 +89,20 @@ func Launch(ctx context.Context, j Job) ([]Link, error) {
 		r.release()
 		return nil, err
 	}
+	talks, controls := conns[:j.Ranks], conns[j.Ranks:]
+	r.witness = newWitness(controls)
+	r.held = append(r.held, r.witness)
 	links := make([]Link, j.Ranks)
 	for i := range links {
-		talk, control := conns[2*i], conns[2*i+1]
-		lost := func() error { return r.end(func() error { return r.explain(fmt.Sprint("rank ", i)) }) }
-		links[i] = &rank{newWire(talk, talk, control, lost), r}
+		links[i] = &rank{newWire(talks[i], talks[i], controls[i], func() error { return r.lost(i) }), r}
 		go func() {
-			_, _ = control.Read(make([]byte, 1)) // a worker never writes here, so this returns when it is gone
-			_ = lost()
+			_, _ = controls[i].Read(make([]byte, 1)) // a worker never writes here, so this returns when it is gone
+			_ = r.lost(i)
 		}()
 	}
 	go func() {
 		<-r.exited
-		_ = r.end(func() error { return r.explain("the launcher") })
+		_ = r.lost(launcher)
 	}()
 	return links, nil
 }
@@ -204,12 +207,22 @@ func (r *running) exitsWithin(d time.Duration) bool {
 	}
 }
 
-// explain gives the launcher time to say how a process went.
-func (r *running) explain(who string) error {
-	if !r.exitsWithin(windUp) {
-		return fmt.Errorf("%s ended%s", who, r.output.reason())
-	}
-	return fmt.Errorf("%s ended (%v)%s", who, r.cmd.ProcessState, r.output.reason())
+// launcher stands in the place of a rank.
+const launcher = -1
+
+// lost ends the job because some part of it is gone. It gives the launcher time to say how that went.
+func (r *running) lost(noticed int) error {
+	return r.end(func() error {
+		who := "the launcher"
+		if first := r.witness.first(noticed); first != launcher {
+			who = fmt.Sprint("rank ", first)
+		}
+		exited, reason := r.exitsWithin(windUp), r.output.reason()
+		if exited && reason == "" {
+			reason = fmt.Sprintf(" (%s: %v)", filepath.Base(r.cmd.Path), r.cmd.ProcessState)
+		}
+		return fmt.Errorf("%s ended%s", who, reason)
+	})
 }
 
 // end ends the job, unless that has been done, and returns the first cause.
@@ -226,6 +239,7 @@ func (r *running) release() {
 	for _, c := range r.held {
 		_ = c.Close() // nothing is owed to the other end
 	}
+	r.held = nil
 }
 
 // stop hangs up, at which the workers exit, and sees the launcher out.

@@ -83,11 +83,11 @@ func join(args []string) (*streams, error) {
 	if world.Size != s.Ranks {
 		return nil, fmt.Errorf("the launcher started %d ranks, not %d; write {ranks} for the number in its line", world.Size, s.Ranks)
 	}
-	talk, err := s.Invitation.call(seat(2 * world.Rank))
+	talk, err := s.Invitation.call(seat(world.Rank))
 	if err != nil {
 		return nil, err
 	}
-	control, err := s.Invitation.call(seat(2*world.Rank + 1))
+	control, err := s.Invitation.call(seat(world.Size + world.Rank))
 	return &streams{talk, talk, control, world}, err
 }
 

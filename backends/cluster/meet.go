@@ -22,7 +22,7 @@ type invitation struct {
 	Addresses []string
 }
 
-// A seat is one of a rank's two connections: 2*rank for requests and replies, and the next for cancellations.
+// A seat is one of a rank's two connections: first come all those for requests and replies, and then those for cancellations.
 type seat uint32
 
 const (

@@ -178,6 +178,7 @@ func (p *Plan) addEnvironment() {
 		"OMPI_MCA_hwloc_base_binding_policy=none", "PRTE_MCA_hwloc_default_binding_policy=none",
 		"OMPI_MCA_rmaps_base_oversubscribe=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
 		"OMPI_MCA_odls_base_sigkill_timeout=0", // or a dead rank is reported a second late
+		"OMPI_MCA_shmem_sysv_priority=100",     // such memory goes with its ranks, whereas files in /dev/shm outlast a killed job
 	}
 	if !p.Remote { // with no search for networks, a job starts in half the time and opens no port on one
 		p.Env = append(p.Env, "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "UCX_TLS=self,sm", "FI_TCP_IFACE=lo", "FI_SOCKETS_IFACE=lo")

@@ -25,7 +25,7 @@ const (
 // mostLines is how many different fates of ranks an error lists.
 const mostLines = 16
 
-// explain makes one error of all the ranks'. It has the place of the first that failed, and a line for each other fate.
+// explain makes one error of all the ranks', if they have any. It has the place of the first that failed, and a line for each other fate.
 func (r *run) explain(ctx context.Context, why reason) error {
 	var fates []string
 	ranks := map[string][]int{}
@@ -53,7 +53,7 @@ func (r *run) explain(ctx context.Context, why reason) error {
 			e.Message = fmt.Sprintf("on %s: %s", nameRanks(own), e.Message)
 		}
 		e.Message += r.hint(first)
-	case firstStopped == nil: // all got to the end before they could be stopped
+	case firstStopped == nil: // all got to the end
 		return nil
 	case why == deadlocked:
 		e = *firstStopped

@@ -2,7 +2,6 @@ package spmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,8 +14,12 @@ import (
 	"github.com/ripple-hpc/ripple/session/interpreter"
 )
 
-// longestPoll bounds how late output, a failure or an interrupt is noticed.
-const longestPoll = 32 * time.Millisecond
+const (
+	// longestPoll bounds how late output, a failure or an interrupt is noticed.
+	longestPoll = 32 * time.Millisecond
+	// catchUp is how long after one rank fails the others may go on, so that those that only lag print what they would have.
+	catchUp = 100 * time.Millisecond
+)
 
 // A Session is what a %%spmd cell needs of the session that it is in.
 type Session struct {
@@ -75,8 +78,6 @@ type run struct {
 	turn   int // the rank whose output is being shown
 }
 
-var errNoGuest = errors.New("%%spmd needs workers that can run cells; start them with spmd.ServeWorker")
-
 func (r *run) send(o order) []status {
 	answers := r.ask(encode(o))
 	all := make([]status, len(answers))
@@ -86,7 +87,7 @@ func (r *run) send(o order) []status {
 		}
 	}
 	if len(all) == 0 {
-		panic(&dsl.Error{Message: errNoGuest.Error()})
+		panic(&dsl.Error{Message: "%%spmd needs workers that can run cells; start them with spmd.ServeWorker"})
 	}
 	return all
 }
@@ -123,22 +124,25 @@ func (r *run) step(o order) {
 
 // poll returns when the cell is over on all ranks.
 func (r *run) poll(ctx context.Context, c *cell) error {
-	why, stuck := running, stuckWatch{}
+	var watch stuckWatch
+	var failedAt time.Time
+	why := running
 	for o := (order{Start: c, Linger: time.Millisecond}); ; o = (order{Stop: why != running, Linger: min(2*o.Linger, longestPoll)}) {
-		r.step(o)
+		if r.step(o); r.turn == len(r.ranks) {
+			return r.explain(ctx, why)
+		}
+		if failedAt.IsZero() && slices.ContainsFunc(r.ranks, func(s status) bool { return s.Failure != nil }) {
+			failedAt = time.Now()
+		}
+		stuck := watch.check(r.ranks, o.Linger)
 		switch {
 		case why != running:
-		case slices.ContainsFunc(r.ranks, func(s status) bool { return s.Failure != nil }):
+		case !failedAt.IsZero() && (stuck > 0 || time.Since(failedAt) > catchUp):
 			why = failed
-		case r.turn == len(r.ranks):
-			return nil
 		case ctx.Err() != nil:
 			why = interrupted
-		case r.Deadlock > 0 && stuck.check(r.ranks, o.Linger) >= r.Deadlock:
+		case r.Deadlock > 0 && stuck >= r.Deadlock:
 			why = deadlocked
-		}
-		if r.turn == len(r.ranks) {
-			return r.explain(ctx, why)
 		}
 	}
 }

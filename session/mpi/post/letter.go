@@ -23,6 +23,9 @@ type Letter struct {
 	body   *parcel // nil if Data came with the envelope
 }
 
+// weight is about the memory that a letter takes.
+func (l *Letter) weight() int { return 256 + len(l.Data) }
+
 // A parcel is a transfer that the office looks after.
 type parcel struct {
 	shim.Transfer

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/ripple-hpc/ripple/backends/cluster/shim"
+	"github.com/ripple-hpc/ripple/backends/hardware"
 )
 
 // hoard is how many bytes of letters a rank whose cell is over takes in, before it lets their senders wait.
@@ -127,7 +128,7 @@ func (o *Office) Receive(from Address) (*Ticket, error) {
 		return t, nil
 	}
 	t.Letter = o.letters.pop(found[0].Address)
-	t.parcel, o.held = t.Letter.body, o.held-len(t.Letter.Data)
+	t.parcel, o.held = t.Letter.body, o.held-t.Letter.weight()
 	return t, nil
 }
 
@@ -143,7 +144,7 @@ func (o *Office) deliver(l *Letter) {
 		}
 	}
 	if found == nil {
-		o.letters[l.Address], o.held = append(o.letters[l.Address], l), o.held+len(l.Data)
+		o.letters[l.Address], o.held = append(o.letters[l.Address], l), o.held+l.weight()
 		return
 	}
 	t := o.asked.pop(found[0].from)
@@ -211,10 +212,24 @@ func (o *Office) Test(t *Ticket) (bool, error) {
 		case o.cell.Err() != nil:
 			return false, o.cell.Err()
 		}
+		held := o.held
 		if more, err := o.accept(); !more || err != nil {
 			return false, err
 		}
+		if o.held/hoard > held/hoard {
+			if err := o.checkMemory(); err != nil {
+				return false, err
+			}
+		}
 	}
+}
+
+// checkMemory ends a wait during which other letters pile up, before the system ends the rank and its fields with it.
+func (o *Office) checkMemory() error {
+	if _, free := hardware.System().Memory(); o.held*o.world.LocalSize/2 > free {
+		return fmt.Errorf("meanwhile %d MB of other messages have come, and memory is running out; receive them first", o.held/1e6)
+	}
+	return nil
 }
 
 // Wait completes a ticket, unless the cell is stopped first.
