@@ -13,6 +13,8 @@ import (
 const (
 	// batchSeconds is how long the engine works before it looks for an interrupt.
 	batchSeconds = 0.04
+	// rankSeconds makes batches longer on many ranks, since the session spends about 60 µs on each for a batch.
+	rankSeconds = 0.001
 	// batchWords bounds the addresses, scalars and table rows that one batch carries.
 	batchWords = 1 << 20
 	// guessedRate, in instructions a second, sizes the first batch. Any back end is about that fast.
@@ -207,7 +209,7 @@ func (r *run) batchSize() int {
 	if seconds == 0 {
 		seconds = float64(r.counts.work)/guessedRate + 1e-6 + batchSeconds*float64(len(p.Calls))
 	}
-	size := max(1, min(int(batchSeconds/seconds), batchWords/words))
+	size := max(1, min(int(max(batchSeconds, rankSeconds*float64(r.grid.rt.config.Ranks))/seconds), batchWords/words))
 	return min(ir.RoundUp(size, r.stride), r.steps-r.report.Steps)
 }
 

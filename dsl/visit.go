@@ -69,11 +69,9 @@ func (rt *Runtime) askGuests(order []byte) [][]byte {
 			err = errors.New("a rank did not answer the interrupt, so all were ended")
 		}
 	}
-	if reply == nil {
-		check(rt.workerLost(err))
+	if _, refused := errors.AsType[refusal](err); err != nil && !refused {
+		err = rt.workerLost(err)
 	}
-	if reply.Err != "" {
-		fail("%s", reply.Err)
-	}
+	check(err)
 	return reply.Guests
 }

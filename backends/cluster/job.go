@@ -125,7 +125,7 @@ func (r *running) start(ctx context.Context, j Job, plan *Plan) ([]net.Conn, err
 	}
 	line := slices.Concat(plan.Line, j.Command, shimOrder{key, j.CacheDir, plan.Compiler}.args())
 	r.cmd = exec.Command(line[0], line[1:]...)
-	r.cmd.Env = append(plan.Env, os.Environ()...) // the user's own settings come later, and win
+	r.cmd.Env = slices.Concat(plan.Env, os.Environ()) // the user's own settings come later, and win
 	r.cmd.Stdin, r.cmd.Stdout, r.cmd.Stderr = bytes.NewReader(append(text, '\n')), r.output, r.output
 	if !plan.Remote && runtime.GOOS == "linux" {
 		if err := r.confine(ctx, cache, plan); err != nil {

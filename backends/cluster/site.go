@@ -182,6 +182,7 @@ func (p *Plan) addEnvironment() {
 	}
 	if !p.Remote { // with no search for networks, a job starts in half the time and opens no port on one
 		p.Env = append(p.Env, "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "UCX_TLS=self,sm", "FI_TCP_IFACE=lo", "FI_SOCKETS_IFACE=lo")
+		p.Env = append(p.Env, "PMIX_MCA_gds=hash") // or a killed launcher leaves 8 MB of temporary files
 		if runtime.GOOS == "linux" {
 			p.Env = append(p.Env, "HYDRA_IFACE=lo")
 		}

@@ -34,7 +34,10 @@ func (h *home) runScript(path string, flags ...string) {
 
 // Without -all-ranks, a few scripts take the rank counts in turn.
 func TestScriptsOnRanks(t *testing.T) {
-	paths := []string{"testdata/ranks.rpl", "testdata/scripts/acoustic.rpl", "testdata/scripts/boundaries.rpl", "testdata/scripts/unstable.rpl"}
+	paths := []string{"testdata/ranks.rpl"}
+	for _, name := range []string{"acoustic", "implicit", "poisson"} {
+		paths = append(paths, "testdata/scripts/"+name+".rpl")
+	}
 	if *allRanks {
 		scripts, _ := filepath.Glob("testdata/scripts/*.rpl")
 		examples, _ := filepath.Glob(filepath.Join(testtool.Root(t), "examples", "*.rpl"))
