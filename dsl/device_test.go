@@ -184,3 +184,43 @@ func TestAutoTakesOnlyADeviceThatWorks(t *testing.T) {
 		}
 	}
 }
+
+// solveTwice solves with geometric multigrid and Neumann faces, and with a matrix whose rows reach all ranks.
+func solveTwice(rt *Runtime) (p, x *Field, a *Matrix) {
+	g := rt.NewGrid(Shape(33, 41))
+	p = g.Field("p").Dirichlet(0, XMin).Neumann(1, XMax, YMin, YMax)
+	Solve(Eq(Neg(Laplace(p)), g.Y()), p, CG, Multigrid, Tol(1e-11))
+	const n = 101
+	var rows, columns []int
+	var values []float64
+	for i := range n {
+		rows, columns = append(rows, i, i, i), append(columns, i, (i+1)%n, i*i%n)
+		values = append(values, 4, -1, float64(i%7)/7)
+	}
+	a = rt.NewMatrix(n, rows, columns, values)
+	x = a.Vector("x")
+	Solve(Eq(Mul(a, x), 1), x, BiCGStab, NoPrecond, Tol(1e-11))
+	return p, x, a
+}
+
+func TestSolvesOnDevices(t *testing.T) {
+	wantP, wantX, _ := solveTwice(onGo(t))
+	for backend, ranks := range map[string]int{"omptarget": 3, "hip": 1} {
+		t.Run(backend, func(t *testing.T) {
+			t.Parallel()
+			config := onStandIn(t, backend)
+			config.Ranks, config.Start = ranks, testranks.Start
+			rt := newRuntime(t, config)
+			p, x, a := solveTwice(rt)
+			before, _ := rt.Info()
+			near(t, "the residual", Sub(Mul(a, x), 1).Norm(), 0, 1e-9)
+			if after, _ := rt.Info(); after.Uploads != before.Uploads || after.Downloads != before.Downloads {
+				t.Errorf("a product moved its vectors:\n%v\n%v", before, after)
+			}
+			got, want := slices.Concat(p.Data(), x.Data()), slices.Concat(wantP.Data(), wantX.Data())
+			for i := range want {
+				near(t, fmt.Sprint("value ", i), got[i], want[i], 1e-8)
+			}
+		})
+	}
+}

@@ -32,6 +32,8 @@ var (
 	targetRuntime string
 	//go:embed movers.h
 	movers string
+	//go:embed product.h
+	product string
 )
 
 // Device is an open device.
@@ -68,8 +70,8 @@ func RuntimeSource(dialect codegen.Dialect) string {
 	}[dialect]
 }
 
-// MoversSource returns the kernels that clear and pack memory.
-func MoversSource(dialect codegen.Dialect) string { return dialect.Header() + movers }
+// MoversSource returns the kernels that clear and pack memory, and multiply by a sparse matrix.
+func MoversSource(dialect codegen.Dialect) string { return dialect.Header() + movers + "\n" + product }
 
 // Open takes the device for a rank, counted among those on this machine. It succeeds only once a kernel has run correctly there.
 func (c *Compiler) Open(ctx context.Context, cache *jit.Cache, rank int) (*Device, error) {
@@ -80,7 +82,7 @@ func (c *Compiler) Open(ctx context.Context, cache *jit.Cache, rank int) (*Devic
 	if d.Toolchain = c.Toolchain(d.Arch); d.OnCPU {
 		d.Arch = ""
 	}
-	if err := d.load(ctx, "Ripple's own kernels", MoversSource(c.Dialect), "pack", "zero"); err != nil {
+	if err := d.load(ctx, "Ripple's own kernels", MoversSource(c.Dialect), "pack", "zero", "multiply"); err != nil {
 		return nil, err
 	}
 	if err := d.probe(); err != nil {

@@ -47,6 +47,24 @@ func (d *Device) allocate(function string, bytes int) (unsafe.Pointer, error) {
 	return p, nil
 }
 
+// uploadAll copies some lists to one allocation, which starts at the first of the addresses that it returns.
+func (d *Device) uploadAll(lists ...[]byte) (addresses []unsafe.Pointer, err error) {
+	const align = 16
+	total := align
+	for _, list := range lists {
+		total += ir.RoundUp(len(list), align)
+	}
+	next, err := d.Allocate(total)
+	if err != nil {
+		return nil, err
+	}
+	for _, list := range lists {
+		d.Upload(next, list)
+		addresses, next = append(addresses, next), unsafe.Add(next, ir.RoundUp(len(list), align))
+	}
+	return addresses, nil
+}
+
 // Free gives back what Allocate returned.
 func (d *Device) Free(p unsafe.Pointer) {
 	if p != nil {

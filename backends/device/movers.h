@@ -8,17 +8,17 @@ INLINE void move(long n, word *field, word *packed, long rows, long width, long 
 }
 
 #ifdef THREADS
-#define EACH_WORD for (long n = (long)blockIdx.x * THREADS + threadIdx.x; n < words; n += (long)gridDim.x * THREADS)
-#define BLOCKS (unsigned)(words / THREADS < 65535 ? words / THREADS + 1 : 65535)
+#define EACH_OF(count) for (long n = (long)blockIdx.x * THREADS + threadIdx.x; n < count; n += (long)gridDim.x * THREADS)
+#define BLOCKS(count) (unsigned)(count / THREADS < 65535 ? count / THREADS + 1 : 65535)
 static __global__ void pack(long words, word *field, word *packed, long rows, long width, long plane, long row, long outward) {
-	EACH_WORD move(n, field, packed, rows, width, plane, row, outward);
+	EACH_OF(words) move(n, field, packed, rows, width, plane, row, outward);
 }
-static __global__ void zero(long words, word *p) { EACH_WORD p[n] = 0; }
+static __global__ void zero(long words, word *p) { EACH_OF(words) p[n] = 0; }
 #endif
 
 EXPORT ripple_pack(long words, word *field, word *packed, long rows, long width, long plane, long row, long outward) {
 #ifdef THREADS
-	pack<<<BLOCKS, THREADS>>>(words, field, packed, rows, width, plane, row, outward);
+	pack<<<BLOCKS(words), THREADS>>>(words, field, packed, rows, width, plane, row, outward);
 #else
 #pragma omp target teams distribute parallel for is_device_ptr(field, packed)
 	for (long n = 0; n < words; n++) move(n, field, packed, rows, width, plane, row, outward);
@@ -28,7 +28,7 @@ EXPORT ripple_pack(long words, word *field, word *packed, long rows, long width,
 
 EXPORT ripple_zero(long words, word *p) {
 #ifdef THREADS
-	zero<<<BLOCKS, THREADS>>>(words, p);
+	zero<<<BLOCKS(words), THREADS>>>(words, p);
 #else
 #pragma omp target teams distribute parallel for is_device_ptr(p)
 	for (long n = 0; n < words; n++) p[n] = 0;

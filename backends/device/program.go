@@ -132,17 +132,15 @@ func (d *Device) Compile(ctx context.Context, job Job) (*Program, error) {
 		}
 		p.kernels = append(p.kernels, made)
 	}
-	offsets := []int{8 * (1 + reductionBlocks)}
-	for i, slot := range job.Program.Slots {
-		offsets = append(offsets, offsets[i]+len(Bytes(slot.Sites)))
+	lists := [][]byte{make([]byte, 8*(1+reductionBlocks))}
+	for _, slot := range job.Program.Slots {
+		lists = append(lists, Bytes(slot.Sites))
 	}
-	if p.memory, err = d.Allocate(offsets[len(offsets)-1] + 8); err != nil {
+	addresses, err := d.uploadAll(lists...)
+	if err != nil {
 		return nil, err
 	}
-	for i, slot := range job.Program.Slots {
-		p.sites = append(p.sites, unsafe.Add(p.memory, offsets[i]))
-		d.Upload(p.sites[i], Bytes(slot.Sites))
-	}
+	p.memory, p.sites = addresses[0], addresses[1:]
 	return p, nil
 }
 

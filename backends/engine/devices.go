@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"weak"
 
 	"github.com/ripple-hpc/ripple/backends/codegen"
 	"github.com/ripple-hpc/ripple/backends/device"
@@ -14,7 +15,10 @@ import (
 )
 
 // desk is the engine's working memory for an open device.
-type desk struct{ packed, pinned, tables *device.Area }
+type desk struct {
+	packed, pinned, tables *device.Area
+	matrices               map[weak.Pointer[DeviceProduct]][]*device.Matrix
+}
 
 // DeviceInfo describes a device that a rank has open.
 type DeviceInfo struct {
@@ -47,7 +51,7 @@ func (e *Engine) open(ctx context.Context, settings device.Settings, backend str
 	if e.desks == nil {
 		e.desks = map[*device.Device]*desk{}
 	}
-	e.desks[d] = &desk{d.NewArea(false), d.NewArea(true), d.NewArea(false)}
+	e.desks[d] = &desk{d.NewArea(false), d.NewArea(true), d.NewArea(false), map[weak.Pointer[DeviceProduct]][]*device.Matrix{}}
 	return d, nil
 }
 
@@ -96,6 +100,9 @@ func (e *Engine) useDevice(d *device.Device) {
 	if e.device = d; d != nil {
 		d.SetThreads(e.config.Threads)
 	}
+	for other, desk := range e.desks {
+		desk.sweep(other != d)
+	}
 	for _, b := range e.buffers {
 		if b.mirror.device != d {
 			e.evict(&b.storage)
@@ -123,6 +130,7 @@ func (e *Engine) deviceName() string {
 // fitsDevice refuses more memory than the device says it has. Below some size its allocator is left to say so.
 func (e *Engine) fitsDevice(more float64) error {
 	if e.device != nil && more > recheckAfter {
+		e.desks[e.device].sweep(false)
 		if free, total := e.device.Memory(); total > 0 && more > float64(free) {
 			return fmt.Errorf("it needs %s of the %s's memory, and %s is free", FormatBytes(more), e.device.Name, FormatBytes(float64(free)))
 		}
@@ -143,7 +151,8 @@ func (e *Engine) describeDevices(info *Info) {
 	if e.device != nil {
 		info.Compiler = strings.Join(e.device.Command, " ")
 	}
-	for d := range e.desks {
+	for d, desk := range e.desks {
+		desk.sweep(false)
 		free, total := d.Memory()
 		info.Devices = append(info.Devices, DeviceInfo{
 			string(d.Dialect), d.Name, d.Arch, e.comm.Rank(), d.Index, d.Count, free, total, d.OnCPU, e.reachesDevice(d),

@@ -148,7 +148,8 @@ func (e *Engine) Close() {
 		e.free(id)
 	}
 	e.use(nil)
-	for d := range e.desks {
+	for d, desk := range e.desks {
+		desk.sweep(true)
 		d.Close()
 	}
 }

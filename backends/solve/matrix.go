@@ -40,6 +40,7 @@ type productPlan struct {
 	outgoing [][]float64
 	incoming [][]float64 // pieces of ghosts
 	ghosts   []float64
+	onDevice *engine.DeviceProduct // the same, once a device has needed it
 }
 
 func (e *Engine) receiveRows(r *engine.Rows) {
@@ -103,12 +104,40 @@ func (m *matrix) multiply(x, y engine.ID, add bool) {
 	if m.plan == nil {
 		m.plan = m.makePlan()
 	}
+	if p := m.plan; m.HasDevice() {
+		if p.onDevice == nil {
+			p.onDevice = m.deviceProduct()
+		}
+		must(m.MultiplyOnDevice(p.onDevice, x, y, add, func() func() {
+			rest := p.onDevice.Outgoing
+			for _, values := range p.outgoing {
+				rest = rest[copy(values, rest):]
+			}
+			return send(m.Engine, p.outgoing, p.incoming)
+		}))
+		return
+	}
 	from, to := m.Host(x, false), m.Host(y, true)
 	if from.Single {
 		multiply[float32](m, from, to, add)
 	} else {
 		multiply[float64](m, from, to, add)
 	}
+}
+
+// deviceProduct makes matrices of what the plan sends and receives too, so that one kernel does it all.
+func (m *matrix) deviceProduct() *engine.DeviceProduct {
+	p := m.plan
+	first, end := m.ownColumns()
+	gather, remote := sparse.New(end-first, 0), &sparse.Packed{}
+	for _, column := range slices.Concat(p.wanted...) {
+		gather.Put(int(column)-first, 1)
+		gather.EndRow()
+	}
+	if len(p.ghosts) > 0 {
+		remote = sparse.FromEntries(m.Rows(), len(p.ghosts), p.remote).Pack()
+	}
+	return &engine.DeviceProduct{Own: p.own, Gather: gather.Pack(), Remote: remote, Outgoing: make([]float64, gather.Rows()), Ghosts: p.ghosts}
 }
 
 func multiply[T float32 | float64](m *matrix, from, to engine.View, add bool) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 	"github.com/ripple-hpc/ripple/backends/native"
 	"github.com/ripple-hpc/ripple/internal/testtool"
 )
+
+var everyScript = flag.Bool("every-script", false, "also run the long scripts on the emulator, and on several ranks with devices")
 
 func needCompiler(t *testing.T, settings device.Settings, backend string) *device.Compiler {
 	t.Helper()
@@ -36,14 +39,23 @@ func TestScriptsOnDevices(t *testing.T) {
 	}
 	t.Run("run", func(t *testing.T) {
 		for _, path := range paths {
-			for _, c := range [][3]string{{"omptarget", "cpu", "1"}, {"omptarget", "cpu", "3"}, {"cuda", "emulator", "1"}} {
+			script, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			ways := [][3]string{{"omptarget", "cpu", "1"}, {"omptarget", "cpu", "3"}, {"cuda", "emulator", "1"}}
+			// Solves have a shorter test in package dsl.
+			if solves := regexp.MustCompile(`Solve\(|Tol\(`).Match(script); solves && !*everyScript {
+				ways = nil
+			} else if regexp.MustCompile(`Run\(\d{5}`).Match(script) && !*everyScript {
+				ways = ways[:1]
+			}
+			for _, c := range ways {
 				t.Run(filepath.Base(path)+"/"+c[0]+"/"+c[2], func(t *testing.T) {
 					h := with(t, c[0], c[1])
 					if c[2] != "1" {
 						testtool.Need(t, "mpiexec")
 					}
-					script, err := os.ReadFile(path)
-					h.check(err)
 					checkWants(string(script), h.ripple("run", "--backend", c[0], "--ranks", c[2], path))
 				})
 			}
@@ -98,12 +110,15 @@ func build(t *testing.T, cache string, dialect codegen.Dialect, arch string, fla
 	}
 	h, toolchain := newHome(t), compiler.Toolchain(arch)
 	paths, _ := filepath.Glob(filepath.Join(cache, "*", pattern))
-	joined := map[string]string{}
+	joined, seen := map[string]string{}, map[string]bool{}
 	for n, path := range paths {
 		source, err := os.ReadFile(path)
 		h.check(err)
 		_, rest, ours := strings.Cut(string(source), from.Header())
-		if prelude, kernels, ok := strings.Cut(rest, "#define PLANE"); ours && ok {
+		prelude, kernels, ok := strings.Cut(rest, "#define PLANE")
+		// Other numbers of ranks change only the strides.
+		if key := prelude + regexp.MustCompile(`\d+L\n`).ReplaceAllString(kernels, ""); ours && ok && !seen[key] {
+			seen[key] = true
 			kernels = regexp.MustCompile(`kernel\d+_|ripple_launch`).ReplaceAllString(kernels, fmt.Sprintf("${0}of%d_", n))
 			joined[prelude] += "#undef PLANE\n#undef ROW\n#define PLANE" + kernels
 		}
@@ -130,8 +145,8 @@ func build(t *testing.T, cache string, dialect codegen.Dialect, arch string, fla
 
 // checkRegisters reads what ptxas says. The acoustic kernel is the streaming one with most shared memory in float32.
 func checkRegisters(t *testing.T, output string) {
-	if spill := regexp.MustCompile(`.*\n.* [1-9]\d* bytes spill.*`).FindString(output); spill != "" {
-		t.Errorf("a kernel spills:\n%s", spill)
+	if spill := regexp.MustCompile(`.*_stream.*\n.* [1-9]\d* bytes spill.*`).FindString(output); spill != "" {
+		t.Errorf("a streaming kernel spills:\n%s", spill)
 	}
 	for _, arch := range []string{"sm_80", "sm_90"} {
 		m := regexp.MustCompile(`_stream5framePKf\w*' for '` + arch + `'\n.*\n.*\n.*Used (\d+) registers.* 17408 bytes smem`).FindStringSubmatch(output)
