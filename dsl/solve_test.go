@@ -195,6 +195,15 @@ func TestAlgebraicMultigridIterations(t *testing.T) {
 	}
 }
 
+func TestAlgebraicMultigridUnderConvection(t *testing.T) {
+	c := onGo(t).NewGrid(Shape(66, 66)).Field("c").Dirichlet(0)
+	A := Assemble(Sub(Add(Mul(100, Dx(c, Backward)), Mul(50, Dy(c, Backward))), Laplace(c)), c)
+	x := A.Vector("x")
+	if s := Solve(Eq(Mul(A, x), 1), x, GMRES, Multigrid); s.Iterations > 40 {
+		t.Error(s)
+	}
+}
+
 func TestImplicitStepsDecayExactly(t *testing.T) {
 	for ranks := 1; ranks <= 3; ranks++ {
 		g := onRanks(t, ranks).NewGrid(Shape(33, 21))

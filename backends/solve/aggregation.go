@@ -8,9 +8,16 @@ import (
 // aggregation coarsens matrices by smoothed aggregation. Each rank groups its own rows.
 type aggregation struct {
 	threshold float64 // for a strong connection, which halves on each level as the rows fill in
+	damping   float64 // of the step that smooths the interpolation
 }
 
-func newAggregation() *aggregation { return &aggregation{threshold: 0.08} }
+func newAggregation(asymmetry float64) *aggregation {
+	// Under convection, smoothing would make the coarse operators unstable.
+	if asymmetry > nearlySymmetric/3 {
+		return &aggregation{threshold: 0.08}
+	}
+	return &aggregation{threshold: 0.08, damping: 4.0 / 3}
+}
 
 // matrixTransfer is an interpolation and its transpose.
 type matrixTransfer struct{ up, down *matrix }
@@ -47,7 +54,7 @@ func (g *aggregation) coarsen(l *level) coarsening {
 	spread := func(m *sparse.CSR, columns owners) *matrix {
 		return &matrix{Engine: l.Engine, CSR: m, rowOwners: a.rowOwners, columnOwners: columns}
 	}
-	up := spread(strength.Smoother(4/(3*top), l.Threads()), a.columnOwners).times(spread(membership, l.ownersOf(c.coarse.domain)))
+	up := spread(strength.Smoother(g.damping/top, l.Threads()), a.columnOwners).times(spread(membership, l.ownersOf(c.coarse.domain)))
 	down := up.transposed()
 	c.coarse.useMatrix(down.times(a.times(up)))
 	c.transfer = matrixTransfer{up, down}

@@ -46,7 +46,7 @@ type multigrid struct {
 // coefficients and conditions. Grids are coarsened by their geometry, and matrices by their entries.
 func (s *solver) multigrid() preconditioner {
 	m := &multigrid{}
-	l, coarsen := s.fine, newAggregation().coarsen
+	l, coarsen := s.fine, newAggregation(s.asymmetry).coarsen
 	// A failure must not leave half a hierarchy behind.
 	s.inverse.release = m.release
 	if l.matrix == nil {
