@@ -10,7 +10,7 @@ run: build
 	bin/ripple run examples/wave.rpl
 
 test:
-	@scripts/jupyter-python jupyter_kernel_test nbformat >/dev/null || echo "The tests that need Jupyter will be skipped."
+	@scripts/jupyter-python jupyter_kernel_test nbformat jupyterlab >/dev/null || echo "The tests that need Jupyter will be skipped."
 	go test -timeout 20m ./...
 
 # Every script, and many random operators, on 2, 3 and 4 ranks under both MPIs. The large messages take 8 GB.
@@ -37,6 +37,7 @@ bench: build
 	go run ./bench/stencils -ripple bin/ripple $(STENCILFLAGS)
 	go run ./bench/solvers -ripple bin/ripple $(SOLVERFLAGS)
 	go run ./bench/ranks -ripple bin/ripple $(RANKFLAGS)
+	go run ./bench/pictures -ripple bin/ripple $(PICTUREFLAGS)
 
 lint:
 	go vet ./...

@@ -106,7 +106,7 @@ func TestAWaveOverItsModel(t *testing.T) {
 	img := pixelsOf(t, d)
 	slow, _ := at(img, 2, 3)
 	fast, grey := at(img, 2, 7)
-	if red, blue := at(img, 6, 7); slow < 240 || fast > 150 || grey != fast || red < 2*blue {
+	if red, blue := at(img, 6, 7); slow < 240 || fast > 175 || grey != fast || red < 2*blue {
 		t.Errorf("the layers have the greys %d and %d, and the wave on the fast one red %d and blue %d", slow, fast, red, blue)
 	}
 	if s := panelsOf(t, d, 1)[0].Backdrop.Scale; s.Min != 1500 || s.Max != 2500 {

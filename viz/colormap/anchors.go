@@ -31,7 +31,7 @@ func anchors(name string) string {
 	case "seismic":
 		return "00004c0000ffffffffff0000800000"
 	case Backdrop:
-		return "ffffff8c8c8c"
+		return "ffffffa8a8a8"
 	case "gray", "grey":
 		return "000000ffffff"
 	}
