@@ -177,15 +177,21 @@ func (p *Plan) addEnvironment() {
 		// A rank that is bound to one core has one thread. The PRTE names are those of Open MPI 5.
 		"OMPI_MCA_hwloc_base_binding_policy=none", "PRTE_MCA_hwloc_default_binding_policy=none",
 		"OMPI_MCA_rmaps_base_oversubscribe=1", "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe",
-		"OMPI_MCA_odls_base_sigkill_timeout=0", // or a dead rank is reported a second late
-		"OMPI_MCA_shmem_sysv_priority=100",     // such memory goes with its ranks, whereas files in /dev/shm outlast a killed job
+		// Otherwise a dead rank is reported a second late.
+		"OMPI_MCA_odls_base_sigkill_timeout=0",
+		// Such memory goes with its ranks, whereas files in /dev/shm outlast a killed job.
+		"OMPI_MCA_shmem_sysv_priority=100",
 	}
-	if !p.Remote { // with no search for networks, a job starts in half the time and opens no port on one
-		p.Env = append(p.Env, "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader", "UCX_TLS=self,sm", "FI_TCP_IFACE=lo", "FI_SOCKETS_IFACE=lo")
-		p.Env = append(p.Env, "PMIX_MCA_gds=hash") // or a killed launcher leaves 8 MB of temporary files
-		if runtime.GOOS == "linux" {
-			p.Env = append(p.Env, "HYDRA_IFACE=lo")
-		}
+	if p.Remote {
+		return
+	}
+	p.Env = append(p.Env,
+		// With no search for networks, a job starts in half the time and opens no port on one. Paths between GPUs stay.
+		"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=^tcp,openib,ofi,uct,usnic",
+		// Otherwise a killed launcher leaves 8 MB of temporary files.
+		"PMIX_MCA_gds=hash")
+	if runtime.GOOS == "linux" {
+		p.Env = append(p.Env, "HYDRA_IFACE=lo", "UCX_NET_DEVICES=lo", "FI_TCP_IFACE=lo", "FI_SOCKETS_IFACE=lo")
 	}
 }
 
