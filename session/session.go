@@ -152,8 +152,11 @@ func (s *Session) runGo(ctx context.Context, source Source, showResult bool) err
 	if err != nil {
 		return err
 	}
+	if !showResult {
+		return in.RunUnshown(ctx, source)
+	}
 	result, err := in.Run(ctx, source)
-	if err != nil || !showResult || len(result.Values) == 0 {
+	if err != nil || len(result.Values) == 0 {
 		return err
 	}
 	d := display.Text(result.Text)

@@ -17,6 +17,9 @@ const mostLinePoints = 1 << 21
 func axisName(axis int) string { return "xyz"[axis : axis+1] }
 
 func nameOf(e dsl.Expr) string {
+	if f, ok := e.(*dsl.Field); ok && e.String() == strconv.Quote(f.Name()) {
+		return figure.Shorten(f.Name(), 60) // Only within a formula does a label need its quotes.
+	}
 	return figure.Shorten(e.String(), 60)
 }
 

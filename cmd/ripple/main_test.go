@@ -153,3 +153,9 @@ func TestPipedInput(t *testing.T) {
 		want(0, `^2\n3\n5\n$`, `^$`)
 	h.pipe("%%time\n1\n\n2\nexit()\n3").want(0, `^1\nWall time: [^\n]*\n2\n$`, `^$`)
 }
+
+func TestAValueBeforeAMagicIsNotFormatted(t *testing.T) {
+	h := newHome(t)
+	h.write("v.rpl", "type T int\nfunc (v T) String() string { fmt.Print(int(v)); return `` }\nT(1)\n!true\nT(2)")
+	h.ripple("run", "v.rpl").want(0, `^2$`, ``)
+}

@@ -68,6 +68,16 @@ func New(c Config) (*Interpreter, error) {
 
 // Run runs one cell. Cancelling ctx stops it, with the goroutines that it has started. A failure is an *Error.
 func (in *Interpreter) Run(ctx context.Context, s Source) (Result, error) {
+	return in.run(ctx, s, false)
+}
+
+// RunUnshown is Run where nobody will see the trailing value. Its String method, which may do work, is not called.
+func (in *Interpreter) RunUnshown(ctx context.Context, s Source) error {
+	_, err := in.run(ctx, s, true)
+	return err
+}
+
+func (in *Interpreter) run(ctx context.Context, s Source, unshown bool) (Result, error) {
 	in.running.Lock()
 	defer in.running.Unlock()
 	units, programs, err := in.prepare(s)
@@ -76,7 +86,7 @@ func (in *Interpreter) Run(ctx context.Context, s Source) (Result, error) {
 	}
 	var result Result
 	for i, unit := range units {
-		if result, err = in.execute(ctx, unit, programs[i]); err != nil {
+		if result, err = in.execute(ctx, unit, programs[i], unshown); err != nil {
 			return Result{}, err
 		}
 		if i < len(units)-1 {
@@ -112,7 +122,7 @@ func (in *Interpreter) prepare(s Source) (units []*cell.Unit, programs []*lower.
 	return units, programs, nil
 }
 
-func (in *Interpreter) execute(ctx context.Context, unit *cell.Unit, program *lower.Program) (Result, error) {
+func (in *Interpreter) execute(ctx context.Context, unit *cell.Unit, program *lower.Program, unshown bool) (Result, error) {
 	in.mu.Lock()
 	in.session.Commit(unit)
 	in.linker.Install(program)
@@ -124,6 +134,9 @@ func (in *Interpreter) execute(ctx context.Context, unit *cell.Unit, program *lo
 	results := make(chan Result, 1)
 	failure := in.machine.Run(ctx, func() {
 		values := program.Run()
+		if unshown {
+			values = nil
+		}
 		results <- Result{values, plain(values)} // this may call the user's String methods
 	})
 
