@@ -1,7 +1,7 @@
 # Needs Go and make. `test`, `lab` and `bench` put Jupyter in .tools/ if this machine has none.
 export CGO_ENABLED = 0
 
-.PHONY: build run test test-ranks test-cluster lab bench lint clean
+.PHONY: build run test test-ranks test-cluster lab bench lint dist image-test clean
 
 build:
 	go build -o bin/ripple ./cmd/ripple
@@ -10,7 +10,7 @@ run: build
 	bin/ripple run examples/wave.rpl
 
 test:
-	@scripts/jupyter-python jupyter_kernel_test nbformat jupyterlab >/dev/null || echo "The tests that need Jupyter will be skipped."
+	@scripts/jupyter-python jupyter_kernel_test nbclient jupyterlab >/dev/null || echo "The tests that need Jupyter will be skipped."
 	go test -timeout 20m ./...
 
 # Every script, and many random operators, on 2, 3 and 4 ranks under both MPIs. The large messages take 8 GB.
@@ -43,5 +43,11 @@ lint:
 	go vet ./...
 	golangci-lint run
 
+dist:
+	scripts/dist
+
+image-test:
+	docker/image-test $(IMAGE)
+
 clean:
-	rm -rf bin .tools
+	rm -rf bin dist .tools

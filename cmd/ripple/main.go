@@ -46,9 +46,9 @@ func newRoot() *cobra.Command {
 	root := newREPL()
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.CompletionOptions.HiddenDefaultCmd = true
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(newRun(), newInstall(), newDoctor(), newKernel(), newWorker())
+	root.AddCommand(newRun(), newInstall(), newTutorial(), newDoctor(), newKernel(), newWorker())
+	addCompletions(root)
 	return root
 }
 
@@ -60,8 +60,14 @@ func newWorker() *cobra.Command {
 	}
 }
 
-// version returns the module's version, which the go command takes from version control.
+// release is the version of an archive or an image. Only the linker sets it.
+var release string
+
+// version returns the release, or else the module's version, which the go command takes from version control.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

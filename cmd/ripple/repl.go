@@ -18,6 +18,10 @@ func newREPL() *cobra.Command {
 		Short: "Go cells, stencils and solvers, in a terminal or in Jupyter",
 		Long: "Ripple runs Go cells, with stencils and solvers that it compiles for this machine.\n" +
 			"With no command it is a REPL. Given piped input, it prints values and no prompts.",
+		Example: "  ripple                       # a REPL; type %help there\n" +
+			"  ripple install               # add Ripple to Jupyter\n" +
+			"  ripple tutorial lessons      # write out the course\n" +
+			"  echo 'math.Hypot(3, 4)' | ripple",
 		Args: func(command *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return nil

@@ -27,7 +27,9 @@ func newRun() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: func(command *cobra.Command, args []string) error { return runFile(command, args[0], options) },
+		Example:           "  ripple run wave.rpl --ranks 4\n  ripple run lesson.ipynb --output done.ipynb --figures figures",
+		ValidArgsFunction: completeOne(cobra.ShellCompDirectiveFilterFileExt, "rpl", "ipynb"),
+		RunE:              func(command *cobra.Command, args []string) error { return runFile(command, args[0], options) },
 	}
 	flags := command.Flags()
 	flags.BoolVar(&options.KeepGoing, "keep-going", false, "run on after a cell fails (the status is still 1)")

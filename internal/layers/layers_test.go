@@ -18,7 +18,7 @@ const module = "github.com/ripple-hpc/ripple/"
 // layer returns a path's place in the order of imports, counted from the top.
 func layer(path string) int {
 	top, _, _ := strings.Cut(path, "/")
-	return slices.Index([]string{"bench", "cmd", "kernel", "session", "viz", "dsl", "backends", "internal"}, top)
+	return slices.Index([]string{"bench", "cmd", "notebooks", "kernel", "session", "viz", "dsl", "backends", "internal"}, top)
 }
 
 func TestImportsRunDownward(t *testing.T) {
