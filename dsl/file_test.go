@@ -92,7 +92,6 @@ func TestFilesDoNotDependOnRanks(t *testing.T) {
 				if name != "f.vti" && !slices.Equal(g.Field("copy").Load(path).Data(), values) {
 					t.Errorf("%s of the shape %v does not come back on runtime %d", name, shape, r)
 				}
-				_ = os.Remove(path) // Replacing it would wait for the disk.
 			}
 		}
 	}

@@ -32,6 +32,8 @@ func (f *Field) Save(path string) {
 				return values
 			})
 		}
+		const headerRoom = 4096
+		atomicfile.Reserve(file, g.bytes()+headerRoom)
 		layout, err := formats.WriteHeader(format, file, d)
 		if err != nil {
 			return err

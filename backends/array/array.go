@@ -109,6 +109,9 @@ func Read[T Real](ctx context.Context, file io.ReaderAt, l Layout, box ir.Box, t
 // Write puts a box of an array in the file.
 func Write[T Real](ctx context.Context, file io.WriterAt, l Layout, box ir.Box, threads int, from Rows[T]) error {
 	encode := encoder[T](l.Number)
+	if !l.Fortran { // There is little to convert, and writers of one file would only queue for its lock.
+		threads = 1
+	}
 	return l.eachBlock(ctx, box, threads, func(b *block) error {
 		convert(b, from, encode)
 		l.swap(b.data)

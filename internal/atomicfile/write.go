@@ -11,12 +11,18 @@ import (
 // Write makes data the content of path. It follows symbolic links and keeps an existing file's permissions.
 func Write(path string, data []byte) error {
 	return Fill(path, func(f *os.File) error {
-		_, err := f.Write(data)
-		return err
+		if _, err := f.Write(data); err != nil {
+			return err
+		}
+		if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+			return err
+		}
+		return f.Sync()
 	})
 }
 
 // Fill is Write for content that fill puts in an empty file. If fill fails or panics, nothing has changed.
+// It does not wait for the disk, which takes many times longer than writing a large file.
 func Fill(path string, fill func(*os.File) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -39,12 +45,7 @@ func Fill(path string, fill func(*os.File) error) error {
 	if statErr == nil {
 		_ = f.Chmod(old.Mode().Perm()) // Some file systems have no permissions.
 	}
-	err = fill(f)
-	// The old content may go only once the new would outlast a power cut. A new file puts nothing at risk.
-	if err == nil && statErr == nil {
-		err = f.Sync()
-	}
-	if err = errors.Join(err, f.Close()); err != nil {
+	if err := errors.Join(fill(f), f.Close()); err != nil {
 		return err
 	}
 	return os.Rename(name, path)
