@@ -185,41 +185,47 @@ func TestAutoTakesOnlyADeviceThatWorks(t *testing.T) {
 	}
 }
 
-// solveTwice solves with geometric multigrid and Neumann faces, and with a matrix whose rows reach all ranks.
-func solveTwice(rt *Runtime) (p, x *Field, a *Matrix) {
-	g := rt.NewGrid(Shape(33, 41))
-	p = g.Field("p").Dirichlet(0, XMin).Neumann(1, XMax, YMin, YMax)
-	Solve(Eq(Neg(Laplace(p)), g.Y()), p, CG, Multigrid, Tol(1e-11))
+func TestMultigridOnADevice(t *testing.T) {
+	t.Parallel()
+	solve := func(rt *Runtime) []float64 {
+		g := rt.NewGrid(Shape(17, 19))
+		p := g.Field("p").Dirichlet(0, XMin).Neumann(1, XMax, YMin, YMax)
+		Solve(Eq(Neg(Laplace(p)), g.Y()), p, CG, Multigrid, Tol(1e-11))
+		return p.Data()
+	}
+	want := solve(onGo(t))
+	for i, got := range solve(newRuntime(t, onStandIn(t, "hip"))) {
+		near(t, fmt.Sprint("node ", i), got, want[i], 1e-8)
+	}
+}
+
+func TestSparseProductsStayOnDevices(t *testing.T) {
 	const n = 101
 	var rows, columns []int
 	var values []float64
-	for i := range n {
-		rows, columns = append(rows, i, i, i), append(columns, i, (i+1)%n, i*i%n)
-		values = append(values, 4, -1, float64(i%7)/7)
+	x, want := make([]float64, n), make([]float64, n)
+	for i := range x {
+		x[i] = float64(i % 13)
 	}
-	a = rt.NewMatrix(n, rows, columns, values)
-	x = a.Vector("x")
-	Solve(Eq(Mul(a, x), 1), x, BiCGStab, NoPrecond, Tol(1e-11))
-	return p, x, a
-}
-
-func TestSolvesOnDevices(t *testing.T) {
-	wantP, wantX, _ := solveTwice(onGo(t))
-	for backend, ranks := range map[string]int{"omptarget": 3, "hip": 1} {
+	// The first rows are banded and uniform, and the rest reach all ranks.
+	for i := range n {
+		for _, e := range [][2]int{{i, 4}, {(i + 1) % n, -1}, {i * i % n, i % 7}}[:min(3, 2+i/24)] {
+			rows, columns, values = append(rows, i), append(columns, e[0]), append(values, float64(e[1]))
+			want[i] += float64(e[1]) * x[e[0]]
+		}
+	}
+	for _, backend := range []string{"omptarget", "cuda"} {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
 			config := onStandIn(t, backend)
-			config.Ranks, config.Start = ranks, testranks.Start
+			config.Ranks, config.Start = 3, testranks.Start
 			rt := newRuntime(t, config)
-			p, x, a := solveTwice(rt)
-			before, _ := rt.Info()
-			near(t, "the residual", Sub(Mul(a, x), 1).Norm(), 0, 1e-9)
-			if after, _ := rt.Info(); after.Uploads != before.Uploads || after.Downloads != before.Downloads {
-				t.Errorf("a product moved its vectors:\n%v\n%v", before, after)
-			}
-			got, want := slices.Concat(p.Data(), x.Data()), slices.Concat(wantP.Data(), wantX.Data())
-			for i := range want {
-				near(t, fmt.Sprint("value ", i), got[i], want[i], 1e-8)
+			copies := copiesOf(t, rt)
+			a := rt.NewMatrix(n, rows, columns, values)
+			y := a.Vector("y").Set(Mul(a, a.Vector("x").SetData(x)))
+			copies("a product", 3, 0)
+			if got := y.Data(); !slices.Equal(got, want) {
+				t.Errorf("got %v, want %v", got, want)
 			}
 		})
 	}

@@ -70,9 +70,9 @@ func Generate(p *ir.Program, layout ir.Layout, repeated bool) Unit {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n#define REAL_BYTES %d\n%s", comment(p.Name), layout.ElementBytes(), withShared(prelude))
 	fmt.Fprintf(&b, "\n#define PLANE %dL\n#define ROW %dL\n", layout.Stride[0], layout.Stride[1])
-	names := make([]string, len(g.functions))
+	var names []string
 	for i, f := range g.functions {
-		names[i] = fmt.Sprintf("kernel%d_%s", f.kernel, [...]string{"any", "core", "thin", "sites"}[f.form])
+		names = append(names, fmt.Sprintf("kernel%d_%s", f.kernel, [...]string{"any", "core", "thin", "sites"}[f.form]))
 		b.WriteString(g.function(names[i], f))
 	}
 	fmt.Fprintf(&b, "\nstatic kernel *const kernels[] = {%s};\n\n%s", strings.Join(append(names, "0"), ", "), runner)

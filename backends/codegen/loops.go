@@ -178,7 +178,8 @@ func (p *printer) store(s ir.Store) {
 		return
 	}
 	// x - x and x*0 are 0 for a finite x, and NaN for any other.
-	place, value, check := address(s.Slot, s.Offset), p.operand(s.Value, p.vectors()), ""
+	var check string
+	place, value := address(s.Slot, s.Offset), p.operand(s.Value, p.vectors())
 	switch p.form {
 	case coreBox:
 		p.line("STORE(%s, %s);", place, value)

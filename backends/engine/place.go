@@ -120,10 +120,12 @@ func (b *batch) placeTables() error {
 	}
 	for i, slot := range slots {
 		b.bases[i], next = next, unsafe.Add(next, len(memory[i]))
-		if slot.Kind == ir.InputSlot {
+		switch slot.Kind {
+		case ir.InputSlot:
 			b.on.Upload(b.bases[i], memory[i])
-		} else if slot.Kind == ir.SitesSlot {
+		case ir.SitesSlot:
 			b.bases[i] = b.program.queued.Sites(i)
+		default:
 		}
 	}
 	return nil

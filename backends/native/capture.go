@@ -31,7 +31,7 @@ func Capture(enabled bool, f func()) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer unix.Close(saved) //nolint:errcheck // it is a second handle, through which nothing was written
+	defer unix.Close(saved)
 	if err := unix.Dup2(int(file.Fd()), unix.Stdout); err != nil {
 		return "", err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/ripple-hpc/ripple/backends/codegen"
 	"github.com/ripple-hpc/ripple/backends/device"
+	"github.com/ripple-hpc/ripple/backends/jit"
 	"github.com/ripple-hpc/ripple/backends/native"
 	"github.com/ripple-hpc/ripple/internal/testtool"
 )
@@ -133,12 +135,20 @@ func build(t *testing.T, cache string, dialect codegen.Dialect, arch string, fla
 	for prelude, kernels := range joined {
 		sources = append(sources, dialect.Header()+prelude+kernels)
 	}
-	for _, source := range sources {
+	compile := func(source string) (string, error) {
 		name := "all" + toolchain.Recipe().Suffix
 		h.write(name, source)
-		printed, err := toolchain.Compile(t.Context(), "the scripts", filepath.Join(h.dir, name), filepath.Join(h.dir, "all.so"))
+		return toolchain.Compile(t.Context(), "the scripts", filepath.Join(h.dir, name), filepath.Join(h.dir, "all.so"))
+	}
+	for _, source := range sources {
+		printed, err := compile(source)
 		h.check(err)
 		output += printed
+	}
+	kernel.Source += "\nlong g(void) { return unknown; }"
+	_, err = compile(kernel.Wrapped())
+	if failure, ok := errors.AsType[*jit.CompileError](err); !ok || kernel.Mistake(failure.Output) == nil || kernel.Mistake(failure.Output).Line != 2 {
+		t.Errorf("a mistake in line 2 was not found in %v", err)
 	}
 	return output
 }
