@@ -126,7 +126,7 @@ func build(t *testing.T, cache string, dialect codegen.Dialect, arch string, fla
 		}
 	}
 	if len(joined) != 2 {
-		t.Skipf("the scripts left sources in %d precisions, not 2", len(joined))
+		testtool.Missing(t, "what runs the scripts and leaves their sources in both precisions")
 	}
 	kernel, err := native.Parse(string(dialect), "f(u *Field, a []float32) int", "long f(Field u, float *a) { return u.shape[0]; }")
 	h.check(err)
