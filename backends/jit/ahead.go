@@ -25,20 +25,18 @@ func (c *Cache) Build(ctx context.Context, t *Toolchain, name, source string) (s
 	if _, ok := c.Find(key); ok {
 		return key, nil
 	}
-	dir, err := c.Dir()
-	if err != nil {
-		return "", err
-	}
-	return key, c.build(ctx, t, name, source, filepath.Join(dir, key))
+	return key, c.somewhere(ctx, func(dir string) error { return c.build(ctx, t, name, source, filepath.Join(dir, key)) })
 }
 
 // Find returns the file that Build made, if this cache holds it undamaged.
 func (c *Cache) Find(key string) (path string, ok bool) {
-	dir, err := c.Dir()
-	if err != nil {
-		return "", false
+	for _, root := range c.roots() {
+		if dir, err := folderIn(root); err == nil {
+			path = filepath.Join(dir, key+".so")
+			if _, ok = readSealed(path); ok {
+				break
+			}
+		}
 	}
-	path = filepath.Join(dir, key+".so")
-	_, ok = readSealed(path)
 	return path, ok
 }

@@ -2,6 +2,7 @@ package jit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -19,6 +20,7 @@ import (
 type Cache struct {
 	root     string
 	cpu      string
+	limit    int64 // bytes
 	loaded   map[string]*Library
 	Compiles int
 	Hits     int
@@ -32,43 +34,7 @@ func NewCache(root, cpu string) *Cache {
 			root = filepath.Join(user, "ripple")
 		}
 	}
-	return &Cache{root: root, cpu: cpu, loaded: map[string]*Library{}}
-}
-
-// Dir returns a folder that only this user can write to, making it if need be.
-// If the cache's own place cannot be used, it is among the temporary files.
-func (c *Cache) Dir() (string, error) {
-	var problems []error
-	for _, root := range []string{c.root, os.TempDir()} {
-		if root == "" {
-			continue
-		}
-		dir, err := filepath.Abs(filepath.Join(root, fmt.Sprint("ripple-jit-", os.Getuid())))
-		if err == nil {
-			err = makePrivate(dir)
-		}
-		if err == nil {
-			return dir, nil
-		}
-		problems = append(problems, err)
-	}
-	return "", fmt.Errorf("there is no place for compiled code; set RIPPLE_CACHE to a folder of your own: %w", errors.Join(problems...))
-}
-
-// makePrivate refuses a folder into which someone else could have put code.
-func makePrivate(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return err
-	}
-	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || !info.IsDir() || int(stat.Uid) != os.Getuid() || info.Mode()&0o022 != 0 {
-		return fmt.Errorf("%s is not private to this user", dir)
-	}
-	const writable = 2
-	return syscall.Access(dir, writable)
+	return &Cache{root: root, cpu: cpu, limit: MaxBytes, loaded: map[string]*Library{}}
 }
 
 // Key names the entry for some text on this CPU.
@@ -96,25 +62,31 @@ func (c *Cache) Load(ctx context.Context, t *Toolchain, name, source string) (*L
 	if library := c.loaded[key]; library != nil {
 		return library, nil
 	}
-	dir, err := c.Dir()
-	if err != nil {
-		return nil, err
-	}
-	base := filepath.Join(dir, key)
-	if _, ok := readSealed(base + ".so"); ok {
-		c.Hits++
-	} else if err := c.build(ctx, t, name, source, base); err != nil {
-		return nil, err
-	}
-	handle, err := purego.Dlopen(base+".so", purego.RTLD_NOW|purego.RTLD_LOCAL)
-	if err != nil {
-		return nil, fmt.Errorf("the code for %s does not load; %s: %w", name, t.Recipe().Remedy, err)
-	}
-	c.loaded[key] = &Library{key, handle}
-	return c.loaded[key], nil
+	err := c.somewhere(ctx, func(dir string) error {
+		base := filepath.Join(dir, key)
+		if _, ok := readSealed(base + ".so"); ok {
+			c.Hits++
+		} else if err := c.build(ctx, t, name, source, base); err != nil {
+			return err
+		}
+		handle, err := purego.Dlopen(base+".so", purego.RTLD_NOW|purego.RTLD_LOCAL)
+		if err != nil {
+			if _, gone := os.Stat(base + ".so"); gone != nil {
+				return gone
+			}
+			return &loadError{fmt.Errorf("the code for %s does not load; %s: %w", name, t.Recipe().Remedy, err)}
+		}
+		c.loaded[key] = &Library{key, handle}
+		return nil
+	})
+	return c.loaded[key], err
 }
 
+// Loaded returns the number of libraries that Load has put in this process.
+func (c *Cache) Loaded() int { return len(c.loaded) }
+
 func (c *Cache) build(ctx context.Context, t *Toolchain, name, source, base string) error {
+	defer trim(base, c.limit)
 	// The source stays, for whoever wants to repeat the command, and serves as the lock.
 	file, err := os.OpenFile(base+t.Recipe().Suffix, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
@@ -138,6 +110,13 @@ func (c *Cache) build(ctx context.Context, t *Toolchain, name, source, base stri
 	return writeSealed(base+".so", func(path string) error {
 		c.Compiles++
 		_, err := t.Compile(ctx, name, file.Name(), path)
+		// Another process may have made the file anew, and the compiler read only part of it.
+		if !stillThere(file) {
+			return &os.PathError{Op: "compile", Path: file.Name(), Err: os.ErrNotExist}
+		}
+		if err != nil && ctx.Err() == nil {
+			return cmp.Or(checkRoom(filepath.Dir(path)), err)
+		}
 		return err
 	})
 }
@@ -166,7 +145,7 @@ func seal(path string, contents []byte) []byte {
 
 // writeSealed has write make a file, appends its seal, and moves it into place in one step.
 func writeSealed(path string, write func(path string) error) error {
-	dir, err := os.MkdirTemp(filepath.Dir(path), "build")
+	dir, err := os.MkdirTemp(filepath.Dir(path), draftPrefix)
 	if err != nil {
 		return err
 	}
@@ -190,6 +169,7 @@ func readSealed(path string) ([]byte, bool) {
 	if err != nil || len(data) < sha256.Size {
 		return nil, false
 	}
+	_ = os.Chtimes(path, time.Time{}, time.Now()) // for trim, which would otherwise only remove it sooner
 	contents := data[:len(data)-sha256.Size]
 	return contents, bytes.Equal(data[len(contents):], seal(path, contents))
 }

@@ -5,6 +5,7 @@
 package jit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -137,8 +138,10 @@ func (t *Toolchain) Compile(ctx context.Context, name, source, object string) (s
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Env, cmd.Stdin = append(os.Environ(), recipe.Env...), input
 	// The driver has children of its own, which must stop with it.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	group, dismiss := newGroup()
+	defer dismiss()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
+	cmd.Cancel = func() error { return syscall.Kill(-cmp.Or(group, cmd.Process.Pid), syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second
 	output, err := cmd.CombinedOutput()
 	if ctx.Err() != nil {
@@ -151,4 +154,19 @@ func (t *Toolchain) Compile(ctx context.Context, name, source, object string) (s
 		return "", &CompileError{name, args, string(output), err, recipe}
 	}
 	return string(output), nil
+}
+
+// newGroup starts a process group that ends when it is dismissed, or when this process does, even by SIGKILL:
+// its leader waits for the end of a pipe. The group is 0 if there is no shell to lead it.
+func newGroup() (group int, dismiss func()) {
+	leader := exec.Command("/bin/sh", "-c", "read line; kill -s KILL 0")
+	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	pipe, err := leader.StdinPipe()
+	if err != nil || leader.Start() != nil {
+		return 0, func() {}
+	}
+	return leader.Process.Pid, func() {
+		_ = pipe.Close()  // nothing was written
+		_ = leader.Wait() // it kills itself too
+	}
 }
