@@ -137,7 +137,7 @@ func (op *Operator) request() (*engine.Run, func()) {
 	if rt.holds(op.program) {
 		return &engine.Run{Space: op.grid.space, ID: op.program.id}, func() {}
 	}
-	program := rt.newHandle(nil, programBytes)
+	program := rt.newProgram()
 	return &engine.Run{Space: op.grid.space, ID: program.id, Program: op.lowered.Program}, func() { op.program = program }
 }
 

@@ -67,19 +67,24 @@ func (rt *Runtime) SetRanks(n int) error {
 		if n == rt.config.Ranks && (rt.link != nil || n == 1) {
 			return
 		}
-		link := rt.start(config)
-		if err := Try(func() { rt.moveBuffers(link) }); err != nil {
-			_ = link.Close() // as in start
-			panic(&Error{Message: fmt.Sprintf("the fields did not move to %d ranks: %v", n, err), Cause: err})
-		}
-		if rt.link != nil {
-			rt.cleanup.Stop()
-			_ = rt.link.Close() // it holds nothing that is still wanted
-		}
-		rt.forgetPrograms()
-		rt.adopt(link)
-		rt.config = config
+		rt.moveTo(config)
 	})
+}
+
+// moveTo replaces the engines with new ones that hold the same fields.
+func (rt *Runtime) moveTo(config Config) {
+	link := rt.start(config)
+	if err := Try(func() { rt.moveBuffers(link) }); err != nil {
+		_ = link.Close() // as in start
+		panic(&Error{Message: fmt.Sprintf("the fields did not move to %d ranks: %v", config.Ranks, err), Cause: err})
+	}
+	if rt.link != nil {
+		rt.cleanup.Stop()
+		_ = rt.link.Close() // it holds nothing that is still wanted
+	}
+	rt.forgetPrograms()
+	rt.adopt(link)
+	rt.config = config
 }
 
 // moveBuffers streams every buffer through this process, a piece at a time.

@@ -62,6 +62,7 @@ type Runtime struct {
 	cleanup runtime.Cleanup
 	pending func(*engine.Reply) // takes the reply that is owed, if one is
 	lost    error               // why the last worker went
+	wear    wear
 	told    bool
 	closed  bool
 	lines   map[ir.Grid]*Grid // those of matrices
@@ -75,7 +76,7 @@ func NewRuntime(config Config) (*Runtime, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	rt := &Runtime{config: config, store: newStore(), lines: map[ir.Grid]*Grid{}}
+	rt := &Runtime{config: config, store: newStore(), wear: wear{limit: maxLoaded}, lines: map[ir.Grid]*Grid{}}
 	rt.SetContext(context.Background())
 	return rt, nil
 }
@@ -143,6 +144,10 @@ func (rt *Runtime) enter() (leave func()) {
 	if rt.link != nil && rt.link.Err() != nil {
 		rt.disconnect(rt.link.Err())
 	}
+	if err := rt.renew(); err != nil {
+		rt.mu.Unlock()
+		check(err)
+	}
 	return rt.mu.Unlock
 }
 
@@ -154,7 +159,7 @@ func (rt *Runtime) connect() {
 }
 
 func (rt *Runtime) adopt(link cluster.Link) {
-	rt.link = link
+	rt.link, rt.wear = link, wear{limit: rt.wear.limit}
 	rt.cleanup = runtime.AddCleanup(rt, func(link cluster.Link) { _ = link.Close() }, link)
 }
 
@@ -180,6 +185,7 @@ func (rt *Runtime) exchange(r *engine.Request, done func(*engine.Reply)) error {
 		rt.connect()
 	}
 	rt.attach(r)
+	rt.wear.pinned = rt.wear.pinned || r.Call != nil
 	if err := rt.link.Send(r); err != nil {
 		return rt.workerLost(err)
 	}
@@ -206,7 +212,7 @@ func (rt *Runtime) settle() error {
 		return rt.workerLost(errors.New(reply.Err))
 	}
 	done := rt.pending
-	rt.pending = nil
+	rt.pending, rt.wear.loaded = nil, reply.Loaded
 	if reply.Notice != "" && !rt.told && rt.config.Notify != nil {
 		rt.told = true
 		rt.config.Notify(reply.Notice)

@@ -182,7 +182,7 @@ func (f *Field) solve(name string, statement lower.Statement, report func(*engin
 	kept := s.solver
 	if s.solver = nil; kept == nil || kept.text != lowered.Program.String() || !g.rt.holds(kept.program) {
 		kept.release(g.rt)
-		kept = &keptSolver{lowered.Program.String(), g.rt.newHandle(nil, programBytes), make([]*handle, len(lowered.Bindings))}
+		kept = &keptSolver{lowered.Program.String(), g.rt.newProgram(), make([]*handle, len(lowered.Bindings))}
 		run.Program = lowered.Program
 	}
 	defer func() {

@@ -46,6 +46,7 @@ type store struct {
 	epoch    int // counts the engines that are gone
 	handles  map[engine.ID]weak.Pointer[handle]
 	unswept  int // bytes
+	programs int // ever made
 	unwanted []engine.ID
 	pokes    []engine.Poke
 	pages    map[pageKey][]float64
@@ -70,6 +71,14 @@ func (s *store) newHandle(g *Grid, bytes int) *handle {
 	s.handles[h.id] = weak.Make(h)
 	s.unswept += bytes
 	return h
+}
+
+// newProgram returns the handle for a program. A loop may make operators and never a field, so this sweeps too.
+func (s *store) newProgram() *handle {
+	if s.programs++; s.programs%(sweepAfter/programBytes) == 0 {
+		s.sweep()
+	}
+	return s.newHandle(nil, programBytes)
 }
 
 // holds reports whether the present engine has what h stands for.

@@ -59,6 +59,7 @@ func (rt *Runtime) askGuests(order []byte) [][]byte {
 	if rt.link == nil {
 		rt.connect()
 	}
+	rt.wear.pinned = true
 	request := &engine.Request{Guest: order}
 	rt.attach(request)
 	reply, err := ask(rt.context(), rt.link, request)

@@ -102,6 +102,7 @@ func (s *streams) answer(current *cancellation, guest Guest) error {
 			return fmt.Errorf("reading a request: %w", err)
 		}
 		reply := e.Handle(current.next(), &request)
+		reply.Loaded = e.Loaded()
 		if request.Guest != nil && guest != nil {
 			answer, err := guest(e.Engine, s.world, request.Guest)
 			if err != nil {

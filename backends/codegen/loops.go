@@ -17,6 +17,8 @@ type printer struct {
 	form   form
 	depth  int
 	checks int
+	pieces *pieces    // nil unless the kernel is long
+	lanes  *laneLoops // nil unless it has many
 }
 
 func (p *printer) line(format string, args ...any) {
@@ -40,10 +42,17 @@ func (g *generator) function(name string, f function) string {
 		p.Kernel = k.Block(rows)
 	}
 	p.traits = p.Traits()
+	p.lanes = p.newLaneLoops(name)
+	if len(p.Code) > longKernel {
+		p.pieces = newPieces(name, &p.Kernel, p.traits)
+	}
 	p.line("\n%s", comment(k.Name))
 	p.line("static double %s(void *const *slot, const double *scalar, const struct task *task) {", name)
 	p.line("const struct box box = task->box;")
 	p.declare()
+	if p.pieces != nil {
+		p.line("struct %s_kept kept[1];", name)
+	}
 	p.values(0)
 	if f.form == atSites {
 		p.siteLoop()
@@ -52,12 +61,13 @@ func (g *generator) function(name string, f function) string {
 	}
 	p.finish()
 	p.line("}")
-	return p.Builder.String()
+	pieces := p.pieceFunctions()
+	return p.lanes.functions() + pieces + p.Builder.String()
 }
 
-func (p *printer) declare() {
+func (p *printer) declareSlots(accesses []ir.Access, missing string) {
 	var declared []int
-	for _, a := range p.Accesses() {
+	for _, a := range accesses {
 		if slices.Contains(declared, a.Slot) {
 			continue
 		}
@@ -68,9 +78,13 @@ func (p *printer) declare() {
 		}
 		p.line("%s *const s%d = slot[%[2]d]; %s", element, a.Slot, comment(p.slots[a.Slot].Name))
 		if p.slots[a.Slot].Kind == ir.FrameSlot {
-			p.line("if (!s%d) return 0;", a.Slot)
+			p.line("if (!s%d) %s;", a.Slot, missing)
 		}
 	}
+}
+
+func (p *printer) declare() {
+	p.declareSlots(p.Accesses(), "return 0")
 	switch {
 	case p.Reduces():
 		p.line("const wide neutral = SPLAT(wide, %s);", p.neutral())
@@ -139,6 +153,10 @@ func (p *printer) boxLoops(rows ir.Vec) {
 
 // values prints the instructions that belong in one of the outer loops.
 func (p *printer) values(loop int) {
+	if p.pieces != nil {
+		p.callPieces(loop)
+		return
+	}
 	for i := range p.Code {
 		if p.traits[i].Loop == loop {
 			p.instruction(i)
@@ -148,6 +166,10 @@ func (p *printer) values(loop int) {
 
 // node prints the innermost body. Each store comes as soon as no load has to see past it, which frees its register.
 func (p *printer) node() {
+	if p.pieces != nil {
+		p.nodeInPieces()
+		return
+	}
 	ready := make([]int, len(p.Stores))
 	for n, s := range p.Stores {
 		ready[n] = s.Value

@@ -64,7 +64,9 @@ func (p *printer) instruction(v int) {
 		p.line("const vecmask v%d = lanes_within(k, %d, %d);", v, in.Offset[0], in.Offset[1])
 	case in.Op.Arity() == 0:
 		p.line("const %s v%d = %s;", kind, v, p.leaf(in, vector))
-	case (in.Op.Costly() || in.Op == ir.Sqrt) && vector:
+	case p.byLane(v) && p.lanes != nil:
+		p.line("const %s v%d = %s;", kind, v, p.sharedLaneLoop(v))
+	case p.byLane(v):
 		p.line("%s v%d;", kind, v)
 		p.line("EACH_LANE v%d[l] = %s;", v, p.call(v))
 	case in.Op.Costly() || in.Op == ir.Sqrt:
@@ -117,6 +119,11 @@ func (p *printer) call(v int) string {
 		}
 		args = append(args, name)
 	}
+	return p.callWith(v, args)
+}
+
+func (p *printer) callWith(v int, args []string) string {
+	in := p.Code[v]
 	if in.Op == ir.Noise {
 		return fmt.Sprintf("noise(%#xul, %s)", uint64(in.Ref), strings.Join(args, ", "))
 	}

@@ -142,6 +142,14 @@ func (e *Engine) Handle(ctx context.Context, r *Request) *Reply {
 	return reply
 }
 
+// Loaded returns the number of shared objects that the engine has loaded.
+func (e *Engine) Loaded() int {
+	if e.cache == nil {
+		return 0
+	}
+	return e.cache.Loaded()
+}
+
 // Close frees all buffers.
 func (e *Engine) Close() {
 	for id := range e.buffers {

@@ -42,7 +42,7 @@ func Merge(r *Request, replies []*Reply) *Reply {
 	merged := &Reply{Text: replies[0].Text, Values: replies[0].Values, Progress: replies[0].Progress}
 	for rank, reply := range replies {
 		merged.Notice, merged.Guests = cmp.Or(merged.Notice, reply.Notice), append(merged.Guests, reply.Guests...)
-		merged.Fatal = merged.Fatal || reply.Fatal
+		merged.Fatal, merged.Loaded = merged.Fatal || reply.Fatal, max(merged.Loaded, reply.Loaded)
 		if reply.Err != "" && (merged.Err == "" || merged.Err == errOtherRank.Error()) {
 			merged.Err = reply.Err
 			if rank > 0 && reply.Err != errOtherRank.Error() {

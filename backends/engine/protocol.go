@@ -42,6 +42,7 @@ type Reply struct {
 	Err    string
 	Fatal  bool   // a device has failed, and only a new process can use it again
 	Notice string // for the user
+	Loaded int    // shared objects in the process, which cannot be unloaded
 	Values Floats
 	Text   string
 	Raster *Raster

@@ -15,6 +15,9 @@ const (
 	costlyCall = 20
 )
 
+// maxHoisted keeps an operator's working space from growing with the length of its formulas.
+const maxHoisted = 64
+
 type tempKey struct {
 	node    *sym.Node
 	stagger ir.Vec
@@ -84,7 +87,7 @@ func (l *lowering) worthHoisting(n *sym.Node) bool {
 // hoists reports whether n is computed before the time loop. Cheap arithmetic
 // is not: another buffer would cost more than it saves.
 func (e *evaluator) hoists(n *sym.Node) bool {
-	return !e.inline && (e.root == nil || !e.isSteady(e.root)) && e.worthHoisting(n)
+	return !e.inline && len(e.temps) < maxHoisted && (e.root == nil || !e.isSteady(e.root)) && e.worthHoisting(n)
 }
 
 // operand evaluates one of a difference's points. Neighbouring nodes need the
