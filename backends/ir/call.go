@@ -61,10 +61,11 @@ const (
 	BiCGStab
 	GMRES
 	Refinement
+	MINRES // which only a solver chooses
 )
 
 func (m Method) String() string {
-	return [...]string{"auto", "CG", "FCG", "CGS", "BiCGStab", "GMRES", "IR"}[m]
+	return [...]string{"auto", "CG", "FCG", "CGS", "BiCGStab", "GMRES", "IR", "MINRES"}[m]
 }
 
 // Preconditioner is an approximate inverse.

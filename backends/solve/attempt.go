@@ -17,6 +17,8 @@ const (
 	nearRounding = 2
 	// diverged is growth of the residual from which no method comes back.
 	diverged = 1e12
+	// trialIterations is what GMRES is given on an operator for which a cheaper method waits.
+	trialIterations = 150
 )
 
 // attempt is one solve. A method never sees x: it finds a correction for the
@@ -167,6 +169,8 @@ func (a *attempt) isOver(before float64, trouble error) bool {
 	case atFloor && stalled:
 		a.solver.choices = a.solver.choices[:1]
 		fail("the tolerance %.3g is unreachable: rounding allows a residual of about %.3g; leave Tol out, raise it, or use float64", a.Tol, a.Residual)
+	case trouble != nil && !stalled && a.Iterations < a.most && (a.method == ir.BiCGStab || a.method == ir.CGS):
+		return false // these break down by chance, and starting again cures it
 	case trouble != nil:
 		must(trouble)
 	case a.Iterations >= a.most:
@@ -198,6 +202,12 @@ func (a *attempt) stagnate() {
 	fail("%v stagnated at a residual of %.3g after %d iterations; %s", a.choice, a.History[len(a.History)-1], a.Iterations, advice)
 }
 
+// isTrial reports whether the choice in hand is only being tried before MINRES.
+func (a *attempt) isTrial() bool {
+	choices := a.solver.choices
+	return a.method == ir.GMRES && len(choices) > 1 && choices[1].method == ir.MINRES
+}
+
 // divisor returns a number that a method must divide by.
 func (a *attempt) divisor(x float64) float64 {
 	if x == 0 || math.IsNaN(x) || math.IsInf(x, 0) {
@@ -225,7 +235,7 @@ func (a *attempt) done(size float64) bool {
 	switch fixed := a.solver.system.Options.Fixed; {
 	case math.IsNaN(size) || size > diverged:
 		fail("%v diverged: the residual is %.3g after %d iterations; try %s", a.choice, size*a.unit, a.Iterations, a.alternative())
-	case !fixed && a.Iterations-a.bestAt > patience:
+	case !fixed && a.Iterations-a.bestAt > patience, a.isTrial() && a.Iterations > trialIterations:
 		a.stagnate()
 	}
 	return size <= a.target || a.Iterations >= a.most || a.pause.stop

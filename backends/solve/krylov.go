@@ -24,6 +24,8 @@ func (a *attempt) run(r, x vector) {
 		a.stabilisedGradient(r, x, work)
 	case ir.GMRES:
 		a.minimalResidual(r, x, work)
+	case ir.MINRES:
+		a.symmetricResidual(r, x, work)
 	case ir.Refinement:
 		a.refine(r, x)
 	}
@@ -121,6 +123,32 @@ func (a *attempt) stabilisedGradient(r, x vector, work func() vector) {
 		rho = a.dot(of(shadow), of(r))
 		beta := rho / before * alpha / a.divisor(omega)
 		a.update(set(p, of(r), of(p).times(beta), of(v).times(-beta*omega)))
+	}
+}
+
+// symmetricResidual is Paige and Saunders's MINRES, with no preconditioner. For a symmetric
+// operator it does what GMRES would with no restarts, and so copes with an indefinite one.
+func (a *attempt) symmetricResidual(r, x vector, work func() vector) {
+	v, other, w, older := work(), work(), work(), work()
+	left := a.norm(of(r))
+	ratio := a.residual(r) / left
+	a.update(set(v, of(r).times(1/left)), set(other), set(w), set(older))
+	scale := 1 / a.solver.bounds.norm // keeps the squares in range
+	beta, cos, sin, oldCos, oldSin := 0.0, 1.0, 0.0, 1.0, 0.0
+	for {
+		lanczos := []assignment{set(other, opOf(v).times(scale), of(other).times(-beta))}
+		alpha := a.fold(ir.Add, a.fused(lanczos, of(v), of(other)))[0]
+		next := a.norm(of(other), set(other, of(other), of(v).times(-alpha)))
+		lead, near, far := cos*alpha-oldCos*sin*beta, sin*alpha+oldCos*cos*beta, oldSin*beta
+		pivot := a.divisor(math.Hypot(lead, next))
+		oldCos, oldSin, cos, sin = cos, sin, lead/pivot, next/pivot
+		a.update(set(older, of(v).times(1/pivot), of(older).times(-far/pivot), of(w).times(-near/pivot)),
+			set(x, of(x), of(older).times(cos*left*scale)))
+		if left *= -sin; a.done(ratio * math.Abs(left)) {
+			return
+		}
+		a.update(set(other, of(other).times(1/next)))
+		v, other, w, older, beta = other, v, older, w, next
 	}
 }
 

@@ -213,6 +213,11 @@ func (s *solver) choose() {
 			s.choices = append(s.choices, c)
 		}
 	}
+	if s.symmetric() && o.Preconditioner == 0 && o.Restart == 0 {
+		// If CG fails, the operator is indefinite. Multigrid may cope if it is only just so; else restarts would stall.
+		place := map[ir.Preconditioner]int{ir.NoPrecond: 0, ir.Jacobi: 1, ir.Multigrid: 2}[fitting.preconditioner]
+		s.choices = slices.Insert(s.choices, place, choice{ir.MINRES, ir.NoPrecond, 0})
+	}
 }
 
 func fail(format string, args ...any) { must(fmt.Errorf(format, args...)) }
