@@ -1,7 +1,7 @@
 # Needs Go and make. `test`, `lab` and `bench` put Jupyter in .tools/ if this machine has none.
 export CGO_ENABLED = 0
 
-.PHONY: build run test test-ranks test-cluster lab bench lint dist image-test clean
+.PHONY: build run test test-ranks test-cluster stress fuzz race lab bench lint dist image-test clean
 
 build:
 	go build -o bin/ripple ./cmd/ripple
@@ -22,6 +22,21 @@ test-ranks:
 # Two network namespaces, and a one-node Slurm. Needs root, and Debian's iproute2, munge and slurm-wlm.
 test-cluster:
 	CI=true go test -count 1 -v ./cmd/ripple -run Cluster -cluster
+
+# The long forms of the stress tests. They need 5 GB. STRESS is the percentage of their counts to run.
+STRESS ?= 100
+stress:
+	go test -count 1 -timeout 120m -v ./cmd/ripple -run Stress -stress $(STRESS)
+
+FUZZTIME ?= 30s
+fuzz:
+	grep -ro --include=fuzz_test.go '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
+		go test "$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit 1; done
+
+# The detector needs cgo. Its pointer checks are off, since fields live outside Go's heap and kernels get addresses in their halos.
+RACE ?= ./...
+race:
+	CGO_ENABLED=1 go test -race -gcflags=all=-d=checkptr=0 -timeout 120m $(RACE)
 
 # The kernelspec goes in .tools/ too, so that this leaves the user's own Jupyter as it was.
 lab: build

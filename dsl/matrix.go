@@ -10,6 +10,7 @@ import (
 
 	"github.com/ripple-hpc/ripple/backends/domain"
 	"github.com/ripple-hpc/ripple/backends/engine"
+	"github.com/ripple-hpc/ripple/backends/hardware"
 	"github.com/ripple-hpc/ripple/backends/ir"
 	"github.com/ripple-hpc/ripple/backends/sparse"
 	"github.com/ripple-hpc/ripple/dsl/formats"
@@ -48,6 +49,7 @@ func (rt *Runtime) NewMatrix(n int, rows, cols []int, values []float64) *Matrix 
 	if len(rows) != len(values) || len(cols) != len(values) {
 		fail("NewMatrix has %d rows, %d columns and %d values; give one of each for every entry", len(rows), len(cols), len(values))
 	}
+	checkRows(n)
 	g := rt.line(n, false)
 	entries := sparse.Entries{Rows: make([]int32, len(rows)), Columns: make([]int32, len(cols)), Values: values}
 	for i, value := range values {
@@ -69,8 +71,21 @@ func (rt *Runtime) ReadMatrix(path string) *Matrix {
 	if file.Rows != file.Cols {
 		fail("%s holds a %d by %d matrix, and ReadMatrix needs a square one; read a vector with x.Load", path, file.Rows, file.Cols)
 	}
+	checkRows(file.Rows)
 	g := rt.line(file.Rows, false)
 	return newMatrix(g, sparse.FromEntries(file.Rows, file.Cols, file.Entries...))
+}
+
+// checkRows refuses a matrix whose rows alone, with one vector, would fill the memory.
+func checkRows(n int) {
+	const rowBytes = 24
+	if n*rowBytes < sweepAfter {
+		return
+	}
+	if _, free := hardware.System().Memory(); n*rowBytes > free {
+		fail("a matrix of %d rows needs %s of memory, and %s is free; check its size",
+			n, engine.FormatBytes(float64(n*rowBytes)), engine.FormatBytes(float64(max(free, 0))))
+	}
 }
 
 func (f *Field) loadVector(path string) *Field {

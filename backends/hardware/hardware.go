@@ -81,5 +81,11 @@ func (l Limits) Memory() (held, free int) {
 		}
 	}
 	held, _ = l.entry("proc/self/status", "RssAnon:")
+	// Under ulimit -v ("Max address space"), mappings that can never hold data use up the limit too.
+	if limit, capped := l.entry("proc/self/limits", "space"); capped {
+		mapped, _ := l.entry("proc/self/status", "VmSize:")
+		data, _ := l.entry("proc/self/status", "VmData:")
+		free = min(free, limit-(mapped-data+held)<<10)
+	}
 	return held << 10, free
 }

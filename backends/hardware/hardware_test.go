@@ -62,6 +62,7 @@ func TestMemory(t *testing.T) {
 			membership: "0::/job/step", groups + "job/memory.max": "9000", groups + "job/memory.current": "5000",
 			groups + "job/memory.stat": "active_file 7\ninactive_file 300",
 		}, 4300},
+		"ulimit -v": {map[string]string{"proc/self/limits": "Max address space 9000 unlimited bytes"}, 9000 - held},
 		"version 1": {map[string]string{
 			membership: "3:memory:/job", groups + "memory/job/memory.limit_in_bytes": "9000",
 			groups + "memory/job/memory.usage_in_bytes": "5000", groups + "memory/job/memory.stat": "inactive_file 1\ntotal_inactive_file 20",

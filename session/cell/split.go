@@ -158,7 +158,27 @@ func (c *check) parse(before string, source Source, column int, after string) pa
 	const mode = parser.ParseComments | parser.SkipObjectResolution
 	file, err := parser.ParseFile(c.Fset, source.Name, head+source.Text+after, mode)
 	c.addSyntaxError(err)
+	c.limitNesting(file)
 	return parsed{file, source, file.FileStart + token.Pos(len(head))}
+}
+
+// maxNesting bounds the depth of a syntax tree, over which every later pass recurses.
+const maxNesting = 5000
+
+// limitNesting refuses a file that is too deep, and empties it so that no pass meets it.
+func (c *check) limitNesting(file *ast.File) {
+	var deepest ast.Node
+	ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
+		if deepest == nil && len(stack) > maxNesting {
+			deepest = n
+		}
+		return deepest == nil
+	})
+	if deepest != nil {
+		message := fmt.Sprintf("this is nested more than %d deep; break it into several statements, or use a loop", maxNesting)
+		c.errors = append(c.errors, Error{c.Fset.Position(deepest.Pos()), message, true})
+		file.Decls = nil
+	}
 }
 
 // addSyntaxError keeps only a parser's first error, since the rest mostly follow from it.
