@@ -171,10 +171,11 @@ func (rt *Runtime) matrices(lowered *lower.Result) (ids []engine.ID) {
 		m := matrixOf(symbol)
 		if !rt.holds(m.sent) {
 			sent := rt.newHandle(nil, 12*m.NonZeros())
-			for first, end := 0, 0; first < m.Rows(); first = end {
-				end, _ = slices.BinarySearch(m.entries.Starts, m.entries.Starts[first]+4*transferNodes)
+			for first := 0; first < m.Rows(); {
+				end, _ := slices.BinarySearch(m.entries.Starts, m.entries.Starts[first]+4*transferNodes)
 				end = min(end, m.Rows())
 				rt.call(&engine.Request{Rows: engine.NewRows(sent.id, m.grid.space.Grid, first, m.entries.Slice(first, end))})
+				first = end
 			}
 			m.sent = sent
 		}

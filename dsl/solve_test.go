@@ -222,7 +222,9 @@ func TestImplicitStepsDecayExactly(t *testing.T) {
 				t.Errorf("the report is %v", report)
 			}
 			z := part.nu * part.dt * rate / 2
-			want *= math.Pow((1-z)/(1+z), 3)
+			for range 3 {
+				want *= (1 - z) / (1 + z)
+			}
 			near(t, "the centre", u.At(16, 10), want, 1e-10)
 			near(t, "its record", centre.At(centre.Len()-1, 0), want, 1e-10)
 		}

@@ -156,7 +156,7 @@ func (a *attempt) isOver(before float64, trouble error) bool {
 	if a.pause.stop {
 		fail("interrupted after %d iterations", a.Iterations)
 	}
-	rounding := a.epsilon() * a.solver.bounds.norm * a.safeNorm(of(a.x)) / a.size
+	rounding := a.epsilon() * a.solver.norm * a.safeNorm(of(a.x)) / a.size
 	stalled := a.Residual > before/2
 	atFloor := a.Residual <= atRounding*rounding || stalled && a.Residual <= nearRounding*max(rounding, a.epsilon())
 	switch {

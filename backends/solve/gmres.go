@@ -62,7 +62,7 @@ func (a *attempt) orthogonalise(next, z vector, basis []vector) []float64 {
 	// Scaled, so that the squares stay within float32's range.
 	scale := 1.0
 	if a.preconditioner == ir.NoPrecond {
-		scale = a.solver.bounds.norm
+		scale = a.solver.norm
 	}
 	a.update(set(next, opOf(z).times(1/scale)))
 	column := make([]float64, len(basis)+1)

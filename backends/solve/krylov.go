@@ -64,7 +64,8 @@ func (a *attempt) conjugateGradient(r, x vector, work func() vector) {
 			a.update(step)
 			return
 		}
-		before, change := a.divisor(rho), 0.0
+		var change float64
+		before := a.divisor(rho)
 		switch z = a.precondition(r); {
 		case a.method == ir.FCG:
 			// Polak and Ribière's form allows a preconditioner that varies.
@@ -133,7 +134,7 @@ func (a *attempt) symmetricResidual(r, x vector, work func() vector) {
 	left := a.norm(of(r))
 	ratio := a.residual(r) / left
 	a.update(set(v, of(r).times(1/left)), set(other), set(w), set(older))
-	scale := 1 / a.solver.bounds.norm // keeps the squares in range
+	scale := 1 / a.solver.norm // keeps the squares in range
 	beta, cos, sin, oldCos, oldSin := 0.0, 1.0, 0.0, 1.0, 0.0
 	for {
 		lanczos := []assignment{set(other, opOf(v).times(scale), of(other).times(-beta))}
@@ -159,7 +160,7 @@ func (a *attempt) refine(r, x vector) {
 	for {
 		z := a.precondition(r)
 		if z == of(r) {
-			z = z.times(math.Copysign(1/a.solver.bounds.norm, a.solver.most))
+			z = z.times(math.Copysign(1/a.solver.norm, a.solver.most))
 		}
 		a.update(set(step, z), set(x, of(x), of(step)))
 		if a.done(a.residual(r, set(r, of(r), opOf(step).times(-1)))) {

@@ -73,7 +73,7 @@ func (s *solver) multigrid() preconditioner {
 
 func (m *multigrid) release() {
 	if len(m.rungs) > 0 {
-		m.rungs[0].smoother.release()
+		m.rungs[0].release()
 	} else if m.bottom.release != nil {
 		m.bottom.release()
 	}

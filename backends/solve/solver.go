@@ -117,9 +117,10 @@ func (s *solver) bind(r *engine.Run, scalars []float64) {
 	}
 	state := []float64{0}
 	for _, in := range l.stencil.Code {
-		if in.Op == ir.Load {
+		switch in.Op {
+		case ir.Load:
 			state = append(state, float64(s.Stamp(l.inputs[in.Ref])))
-		} else if in.Op == ir.Scalar {
+		case ir.Scalar:
 			state = append(state, scalars[in.Ref])
 		}
 	}

@@ -197,8 +197,10 @@ func (m *market) readPiece(room *[]byte) (text []byte, err error) {
 		*room = make([]byte, pieceBytes, pieceBytes+m.text.Size())
 	}
 	filled := 0
-	for n := 0; filled < pieceBytes && err == nil; filled += n {
+	for filled < pieceBytes && err == nil {
+		var n int
 		n, err = m.text.Read((*room)[filled:])
+		filled += n
 	}
 	var rest []byte
 	if err == nil {
