@@ -35,7 +35,7 @@ type Backend struct {
 	CPU       hardware.CPU
 	Threads   int
 	Ranks     int // on this machine
-	// Force, if set, is used for every operator with all threads, whether or not it pays.
+	// Force, if set, is used for every operator with all threads, whether or not it pays. It may leave the tile out.
 	Force *schedule.Tiling
 }
 
@@ -103,7 +103,11 @@ func (b *Backend) Compile(ctx context.Context, p *ir.Program, layout ir.Layout, 
 	case !repeated:
 		c.tuner = schedule.Fixed(c.work.Blocked())
 	case b.Force != nil:
-		c.tuner = schedule.Fixed(*b.Force)
+		forced := *b.Force
+		if (ir.Box{Hi: forced.Tile}).Empty() {
+			forced.Tile = c.work.Blocked().Tile
+		}
+		c.tuner = schedule.Fixed(forced)
 	case layout.Share != layout.Box():
 		// Ranks must keep to one depth.
 		c.tuner = schedule.Fixed(c.work.Guess(machine))
