@@ -49,6 +49,7 @@ lab: build
 
 bench: build
 	go run ./bench/kernels -ripple bin/ripple -python "$$(scripts/jupyter-python jupyter_client ipykernel)"
+	go run ./bench/loops -ripple bin/ripple
 	go run ./bench/stencils -ripple bin/ripple $(STENCILFLAGS)
 	go run ./bench/solvers -ripple bin/ripple $(SOLVERFLAGS)
 	go run ./bench/ranks -ripple bin/ripple $(RANKFLAGS)

@@ -11,12 +11,20 @@ import (
 )
 
 func (s *Session) time(ctx context.Context, c call) error {
-	start := time.Now()
-	err := s.run(ctx, c.body)
-	if err == nil {
-		s.board.printf(Aside, "Wall time: %s\n", formatSeconds(time.Since(start).Seconds()))
+	in, err := s.space.interpreter()
+	if err != nil {
+		return err
 	}
-	return err
+	start := time.Now()
+	spots := in.HotSpots(func() { err = s.run(ctx, c.body) })
+	if err != nil {
+		return err
+	}
+	s.board.printf(Aside, "Wall time: %s\n", formatSeconds(time.Since(start).Seconds()))
+	for _, spot := range spots {
+		s.board.printf(Aside, "%s\n", spot)
+	}
+	return nil
 }
 
 // timeit loops inside the interpreter, for long enough that checking the cell is a small part of the time.

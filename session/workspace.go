@@ -7,6 +7,7 @@ import (
 
 	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/session/interpreter"
+	"github.com/ripple-hpc/ripple/session/native"
 	"github.com/ripple-hpc/ripple/viz"
 	"github.com/ripple-hpc/ripple/viz/display"
 )
@@ -35,6 +36,7 @@ func (s *Session) newWorkspace() (*workspace, error) {
 	config := interpreter.Config{
 		Stdout: s.board.writer(Stdout), Stderr: s.board.writer(Stderr), Stdin: s.board, Dir: s.config.Dir,
 		Bind: w.bindings(s.board), Deadlock: s.config.Deadlock,
+		Native: native.Config{CC: compute.CC, CacheDir: compute.CacheDir},
 	}
 	w.interpreter = sync.OnceValues(func() (*interpreter.Interpreter, error) { return interpreter.New(config) })
 	go func() { _, _ = w.interpreter() }()

@@ -119,7 +119,7 @@ func judge(t *testing.T, path string) (verdict, detail string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := exec.CommandContext(ctx, self, "-program", path)
+	cmd := exec.CommandContext(ctx, self, fmt.Sprint("-eager=", *eager), "-program", path)
 	cmd.Dir = t.TempDir()
 	got, _ := cmd.CombinedOutput()                                   // the status is looked at below
 	want, _ := os.ReadFile(strings.TrimSuffix(path, ".go") + ".out") // with no such file, it prints nothing

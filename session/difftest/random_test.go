@@ -15,11 +15,13 @@ import (
 
 	"github.com/ripple-hpc/ripple/internal/testtool"
 	"github.com/ripple-hpc/ripple/session/interpreter"
+	"github.com/ripple-hpc/ripple/session/native"
 )
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first random program")
 	seeds     = flag.Uint64("seeds", 1, "how many random programs to try")
+	eager     = flag.Bool("eager", false, "compile every function and loop that can be, however cold")
 )
 
 const (
@@ -29,17 +31,28 @@ const (
 
 // interpret runs cells in a new session.
 func interpret(ctx context.Context, output io.Writer, cells ...string) error {
-	in, err := interpreter.New(interpreter.Config{Stdout: output, Stderr: output})
+	_, err := execute(ctx, native.Config{Eager: *eager}, output, cells...)
+	return err
+}
+
+// execute is interpret with a say in what is compiled. It is an error if the translator or the C compiler fails.
+func execute(ctx context.Context, c native.Config, output io.Writer, cells ...string) ([]interpreter.HotSpot, error) {
+	in, err := interpreter.New(interpreter.Config{Stdout: output, Stderr: output, Native: c})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer in.Close()
-	for _, cell := range cells {
-		if _, err := in.Run(ctx, interpreter.Source{Name: "cell", Text: cell}); err != nil {
-			return err
+	spots := in.HotSpots(func() {
+		for i := 0; i < len(cells) && err == nil; i++ {
+			_, err = in.Run(ctx, interpreter.Source{Name: "cell", Text: cells[i]})
+		}
+	})
+	for _, spot := range spots {
+		if c.Eager && spot.Fault && err == nil {
+			err = errors.New(spot.String())
 		}
 	}
-	return nil
+	return spots, err
 }
 
 func compileAndRun(t *testing.T, source string) string {

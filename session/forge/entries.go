@@ -85,7 +85,10 @@ func executable(code []byte) ([]byte, error) {
 }
 
 // A Goroutine is the start of the run time's record of a goroutine. Its address identifies the goroutine while it lives.
-type Goroutine struct{ _, stackHigh uintptr }
+type Goroutine struct{ _, stackHigh, stackGuard uintptr }
+
+// Guard returns the address of a word that is negative while the scheduler wants the goroutine to pause.
+func (g *Goroutine) Guard() uintptr { return uintptr(unsafe.Pointer(&g.stackGuard)) }
 
 var goroutineReader = sync.OnceValues(func() (func() *Goroutine, error) {
 	code := []byte{0x4c, 0x89, 0xf0, 0xc3} // mov rax, r14; ret

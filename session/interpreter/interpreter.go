@@ -1,5 +1,6 @@
 // Package interpreter runs cells, and keeps what they declare. A cell is checked (package cell), lowered to a
-// small subset of Go (package lower), and run on yaegi (package machine).
+// small subset of Go (package lower), and run on yaegi (package machine). Its hot loops go on in machine code
+// (package native).
 package interpreter
 
 import (
@@ -14,6 +15,7 @@ import (
 	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/lower"
 	"github.com/ripple-hpc/ripple/session/machine"
+	"github.com/ripple-hpc/ripple/session/native"
 )
 
 // Config connects an Interpreter to its surroundings.
@@ -28,6 +30,8 @@ type Config struct {
 	// Bind replaces generated bindings, by import path and name. It can also make a function of a method of
 	// dsl.Runtime or viz.Studio.
 	Bind map[string]map[string]reflect.Value
+	// Native says how hot functions and loops are compiled.
+	Native native.Config
 }
 
 // Source is the text of a cell. Its positions read NAME:LINE:COL, counted from Line.
@@ -44,9 +48,10 @@ type Result struct {
 
 // Interpreter holds the state of a session. It runs one cell at a time, and can be asked questions meanwhile.
 type Interpreter struct {
-	machine *machine.Machine
-	running sync.Mutex
-	started map[*cell.Unit]bool // source packages
+	machine  *machine.Machine
+	compiler *native.Compiler
+	running  sync.Mutex
+	started  map[*cell.Unit]bool // source packages
 
 	mu      sync.Mutex
 	session *cell.Session
@@ -62,7 +67,8 @@ func New(c Config) (*Interpreter, error) {
 	if err != nil {
 		return nil, err
 	}
-	in.machine, in.linker = m, lower.NewLinker(in.session, m)
+	in.machine, in.compiler = m, native.NewCompiler(c.Native)
+	in.linker = lower.NewLinker(in.session, m, in.compiler)
 	return in, nil
 }
 
@@ -201,6 +207,7 @@ func (in *Interpreter) Doc(name string) string {
 // Close stops the session's goroutines and drops its variables.
 func (in *Interpreter) Close() {
 	in.machine.Close()
+	in.compiler.Close()
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.linker.Close()

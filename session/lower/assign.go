@@ -71,7 +71,7 @@ func (f *function) declareAll(vars []*types.Var, values []ast.Expr) {
 // independent makes sure that assigning one of several values cannot change another.
 func (f *function) independent(values []operand) []operand {
 	if len(values) > 1 {
-		return each(values, f.copy)
+		return cell.Each(values, f.copy)
 	}
 	return values
 }
@@ -110,7 +110,7 @@ func (f *function) assignAll(targets []ast.Expr, values []operand) {
 // freeze evaluates the operands of a target, so that assigning to another does not move it.
 func (f *function) freeze(target ast.Expr) {
 	fix := func(e ast.Expr) {
-		if t := f.typeOf(e); is[*types.Array](t) || is[*types.Struct](t) {
+		if t := f.typeOf(e); cell.Is[*types.Array](t) || cell.Is[*types.Struct](t) {
 			f.freeze(e)
 		} else {
 			f.hoisted[e] = []operand{f.copy(f.expr(e))}
@@ -133,7 +133,7 @@ func (f *function) freeze(target ast.Expr) {
 
 // mapElement returns target as an index into a map, or nil.
 func (f *function) mapElement(target ast.Expr) *ast.IndexExpr {
-	if e, ok := ast.Unparen(target).(*ast.IndexExpr); ok && is[*types.Map](f.typeOf(e.X)) {
+	if e, ok := ast.Unparen(target).(*ast.IndexExpr); ok && cell.Is[*types.Map](f.typeOf(e.X)) {
 		return e
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/machine"
 )
 
@@ -35,7 +36,7 @@ func (f *function) builtin(name string, e *ast.CallExpr) []operand {
 		result = f.builtinMake(e)
 	default:
 		f.hoist(e.Args...)
-		if (name == "len" || name == "cap") && f.count(e.Args) == 1 && is[*types.Array](f.typeOf(e.Args[0])) {
+		if (name == "len" || name == "cap") && f.count(e.Args) == 1 && cell.Is[*types.Array](f.typeOf(e.Args[0])) {
 			return []operand{f.length(f.unread(e.Args[0]))}
 		}
 		args := f.values(e.Args, f.count(e.Args))
@@ -117,7 +118,7 @@ func (f *function) capacity(x operand) operand {
 }
 
 func (f *function) builtinNew(e *ast.CallExpr) operand {
-	t := elem(f.typeOf(e))
+	t := cell.Elem(f.typeOf(e))
 	if f.info.Types[e.Args[0]].IsType() {
 		return f.allocate(t)
 	}
@@ -129,7 +130,7 @@ func (f *function) builtinNew(e *ast.CallExpr) operand {
 
 func (f *function) builtinMake(e *ast.CallExpr) operand {
 	f.hoist(e.Args[1:]...)
-	t, sizes := f.typeOf(e), each(e.Args[1:], f.toInt)
+	t, sizes := f.typeOf(e), cell.Each(e.Args[1:], f.toInt)
 	if len(sizes) == 0 {
 		sizes = append(sizes, integer(0))
 	}
@@ -145,7 +146,7 @@ func (f *function) builtinMake(e *ast.CallExpr) operand {
 
 // asSlice returns the source of a copy or an append, which may be a string or nil, as a slice.
 func (f *function) asSlice(x operand, t types.Type) operand {
-	if !x.isNil() && has(x.typ, types.IsString) {
+	if !x.isNil() && cell.Has(x.typ, types.IsString) {
 		return f.helper(func(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }, t, x)
 	}
 	return f.convert(x, t)
@@ -158,7 +159,7 @@ func (f *function) builtinAppend(t types.Type, args []operand, spread bool) oper
 	}
 	values := make([]operand, len(args)-1)
 	for i := range values {
-		if values[i] = f.convert(args[i+1], elem(t)); len(values) > 1 {
+		if values[i] = f.convert(args[i+1], cell.Elem(t)); len(values) > 1 {
 			values[i] = f.copy(values[i]) // it may lie where an earlier one is about to go
 		}
 	}

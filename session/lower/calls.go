@@ -11,6 +11,7 @@ import (
 	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/forge"
 	"github.com/ripple-hpc/ripple/session/machine"
+	"github.com/ripple-hpc/ripple/session/native"
 	"github.com/ripple-hpc/ripple/session/symbols"
 )
 
@@ -46,7 +47,7 @@ func (f *function) namedFunc(e ast.Expr) (callee, bool) {
 	c := callee{signature: object.Signature(), pkg: object.Pkg().Path()}
 	if instance, ok := f.info.Instances[name]; ok {
 		c.signature = f.subst.apply(instance.Type).(*types.Signature)
-		c.slot = f.instance(object, each(slices.Collect(instance.TypeArgs.Types()), f.subst.apply))
+		c.slot = f.instance(object, cell.Each(slices.Collect(instance.TypeArgs.Types()), f.subst.apply))
 	} else if f.session.Loader.Compiled(object.Pkg()) {
 		c.compiled = f.binding(object, e.Pos())
 	} else {
@@ -78,9 +79,9 @@ func (f *function) method(x operand, name types.Object) callee {
 		c.operands = f.dispatch(x, method)
 		return c
 	}
-	if wanted := is[*types.Pointer](method.Signature().Recv().Type()); wanted && !is[*types.Pointer](x.typ) {
+	if wanted := cell.Is[*types.Pointer](method.Signature().Recv().Type()); wanted && !cell.Is[*types.Pointer](x.typ) {
 		x = f.address(x)
-	} else if !wanted && is[*types.Pointer](x.typ) {
+	} else if !wanted && cell.Is[*types.Pointer](x.typ) {
 		x = f.dereference(x)
 	}
 	c.operands = []operand{x}
@@ -143,6 +144,11 @@ func (f *function) prepare(e *ast.CallExpr) (callee, []operand) {
 		value := f.inVariable(f.expr(e.Fun))
 		c = callee{operands: []operand{value}, signature: value.typ.Underlying().(*types.Signature)}
 	}
+	if c.slot != nil {
+		f.escapes.scope.Calls[e] = native.Callee{Source: &c.slot.source}
+	} else if c.compiled.IsValid() {
+		f.escapes.scope.Calls[e] = native.Callee{Compiled: c.compiled}
+	}
 	args, params := f.values(e.Args, f.count(e.Args)), cell.Parts(c.signature.Params())
 	f.pos = at
 	if last := len(params) - 1; c.signature.Variadic() && !e.Ellipsis.IsValid() {
@@ -159,10 +165,10 @@ func (f *function) call(e *ast.CallExpr) []operand {
 }
 
 func (f *function) invoke(c callee, args []operand) []operand {
-	args = each(slices.Concat(c.operands, args), f.simple)
+	args = cell.Each(slices.Concat(c.operands, args), f.simple)
 	results := cell.Parts(c.signature.Results())
 	if c.slot != nil {
-		shape := f.signatureShape(each(args, func(o operand) types.Type { return o.typ }), results)
+		shape := f.signatureShape(cell.Each(args, func(o operand) types.Type { return o.typ }), results)
 		return f.callDirectly(f.symbol("G", c.slot.as(shape))+argumentList(args), results)
 	}
 	var call string

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 
+	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/machine"
 )
 
@@ -17,14 +18,14 @@ type selection struct {
 
 func (f *function) addReceive(s *selection, channel operand) {
 	s.cases = append(s.cases, machine.Case{Chan: f.real(channel.typ)})
-	s.args, s.received = append(s.args, channel), append(s.received, elem(channel.typ))
+	s.args, s.received = append(s.args, channel), append(s.received, cell.Elem(channel.typ))
 }
 
 func (f *function) addSend(s *selection, send *ast.SendStmt) {
 	f.hoist(send.Chan, send.Value)
 	channel := f.copy(f.expr(send.Chan))
 	s.cases = append(s.cases, machine.Case{Chan: f.real(channel.typ), Send: true})
-	s.args = append(s.args, channel, f.copy(f.convert(f.expr(send.Value), elem(channel.typ))))
+	s.args = append(s.args, channel, f.copy(f.convert(f.expr(send.Value), cell.Elem(channel.typ))))
 }
 
 func (f *function) choose(s selection, waits bool) (chosen, ok operand, received []operand) {
@@ -52,7 +53,7 @@ func (f *function) send(send *ast.SendStmt) {
 }
 
 func (f *function) selectStatement(statement *ast.SelectStmt, name types.Object) {
-	clauses := each(statement.Body.List, func(s ast.Stmt) *ast.CommClause { return s.(*ast.CommClause) })
+	clauses := cell.Each(statement.Body.List, func(s ast.Stmt) *ast.CommClause { return s.(*ast.CommClause) })
 	var s selection
 	waits, caseOf, valueOf := true, make([]int, len(clauses)), make([]int, len(clauses))
 	for i, clause := range clauses {

@@ -6,6 +6,7 @@ import (
 	"go/types"
 
 	"github.com/ripple-hpc/ripple/session/cell"
+	"github.com/ripple-hpc/ripple/session/native"
 )
 
 // escapes is what must be known of a function, and of those inside it, before its first statement is lowered.
@@ -14,10 +15,17 @@ type escapes struct {
 	owner  map[types.Object]ast.Node // the function that declares a variable or a label
 	defers map[ast.Node]bool
 	ranges map[ast.Node]bool // over a function
+	scope  *native.Scope     // this is filled in as they are lowered
 }
 
-func newEscapes() *escapes {
-	return &escapes{map[*types.Var]bool{}, map[types.Object]ast.Node{}, map[ast.Node]bool{}, map[ast.Node]bool{}}
+func newEscapes(s source, subst *substitution) *escapes {
+	return &escapes{
+		map[*types.Var]bool{}, map[types.Object]ast.Node{}, map[ast.Node]bool{}, map[ast.Node]bool{},
+		&native.Scope{
+			Info: s.info, Substitute: subst.apply, Library: s.library, Addressed: map[*types.Var]bool{},
+			Globals: map[*types.Var]native.Global{}, Calls: map[*ast.CallExpr]native.Callee{},
+		},
+	}
 }
 
 func (f *function) boxed(v *types.Var) bool { return f.escapes.boxed[v] || f.large(f.varType(v)) }
@@ -34,7 +42,7 @@ func (f *function) scan(root, owner, declared ast.Node) {
 			f.scan(n.Body, n, n)
 			return false
 		case *ast.RangeStmt:
-			if !is[*types.Signature](f.typeOf(n.X)) {
+			if !cell.Is[*types.Signature](f.typeOf(n.X)) {
 				break
 			}
 			e.ranges[declared] = true
@@ -60,13 +68,13 @@ func (f *function) scan(root, owner, declared ast.Node) {
 				f.takeAddress(n.X)
 			}
 		case *ast.SliceExpr:
-			if is[*types.Array](f.typeOf(n.X)) {
+			if cell.Is[*types.Array](f.typeOf(n.X)) {
 				f.takeAddress(n.X)
 			}
 		case *ast.SelectorExpr:
-			if s := f.info.Selections[n]; s != nil && s.Kind() == types.MethodVal && !is[*types.Pointer](f.typeOf(n.X)) {
+			if s := f.info.Selections[n]; s != nil && s.Kind() == types.MethodVal && !cell.Is[*types.Pointer](f.typeOf(n.X)) {
 				receiver := s.Obj().(*types.Func).Signature().Recv()
-				if receiver != nil && is[*types.Pointer](receiver.Type()) {
+				if receiver != nil && cell.Is[*types.Pointer](receiver.Type()) {
 					f.takeAddress(n.X)
 				}
 			}
@@ -80,29 +88,20 @@ func (f *function) takeAddress(e ast.Expr) {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
 		if v, ok := f.info.Uses[e].(*types.Var); ok {
-			f.escapes.boxed[v] = true
+			f.escapes.boxed[v], f.escapes.scope.Addressed[v] = true, true
+			if cell.Global(v) && !f.session.Loader.Compiled(v.Pkg()) {
+				f.varSlot(v).addressed.Store(true)
+			}
 		}
 	case *ast.SelectorExpr:
-		if f.info.Selections[e] != nil && is[*types.Struct](f.typeOf(e.X)) {
+		if f.info.Selections[e] == nil {
+			f.takeAddress(e.Sel)
+		} else if cell.Is[*types.Struct](f.typeOf(e.X)) {
 			f.takeAddress(e.X)
 		}
 	case *ast.IndexExpr:
-		if is[*types.Array](f.typeOf(e.X)) {
+		if cell.Is[*types.Array](f.typeOf(e.X)) {
 			f.takeAddress(e.X)
 		}
 	}
 }
-
-// is reports whether the underlying type of t is a T.
-func is[T types.Type](t types.Type) bool {
-	_, ok := t.Underlying().(T)
-	return ok
-}
-
-func has(t types.Type, info types.BasicInfo) bool {
-	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&info != 0
-}
-
-// elem returns the element type of a pointer, slice, array, map or channel.
-func elem(t types.Type) types.Type { return t.Underlying().(interface{ Elem() types.Type }).Elem() }

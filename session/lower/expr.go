@@ -11,6 +11,7 @@ import (
 
 	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/machine"
+	"github.com/ripple-hpc/ripple/session/native"
 )
 
 // hoist runs, in order, the parts of some expressions that can have effects. What is left is read afterwards.
@@ -30,7 +31,7 @@ func (f *function) hoist(list ...ast.Expr) {
 			case *ast.FuncLit:
 			case *ast.CallExpr:
 				if f.info.Types[e.Fun].IsType() {
-					if !is[*types.Slice](f.typeOf(e)) || !has(f.typeOf(e.Args[0]), types.IsString) {
+					if !cell.Is[*types.Slice](f.typeOf(e)) || !cell.Has(f.typeOf(e.Args[0]), types.IsString) {
 						return true
 					}
 					f.hoist(e.Args...)
@@ -68,7 +69,7 @@ func (f *function) evaluate(e ast.Expr) operand {
 // values reads n values from a list, or from one call, index, receive or assertion. They must have been hoisted.
 func (f *function) values(list []ast.Expr, n int) []operand {
 	if len(list) == n {
-		return each(list, f.expr)
+		return cell.Each(list, f.expr)
 	}
 	switch e := ast.Unparen(list[0]).(type) {
 	case *ast.IndexExpr:
@@ -146,6 +147,7 @@ func (f *function) variable(v *types.Var, at token.Pos) operand {
 		s.word = f.binding(v, at).UnsafePointer()
 	} else {
 		s = f.varSlot(v)
+		f.escapes.scope.Globals[v] = native.Global{Storage: &s.word, Addressed: &s.addressed}
 		if used := (machine.Variable{Name: v.Name(), Storage: &s.word}); !slices.Contains(f.out.Variables, used) {
 			f.out.Variables = append(f.out.Variables, used)
 		}
@@ -178,7 +180,7 @@ func (f *function) selector(e *ast.SelectorExpr) operand {
 // fields follows a path of fields, through pointers where it meets them.
 func (f *function) fields(x operand, path []int) operand {
 	for _, i := range path {
-		if is[*types.Pointer](x.typ) {
+		if cell.Is[*types.Pointer](x.typ) {
 			x = f.dereference(x)
 		}
 		t := x.typ.Underlying().(*types.Struct).Field(i).Type()
@@ -212,12 +214,12 @@ func (f *function) offset(x operand, t types.Type, bytes operand) operand {
 
 func (f *function) index(e *ast.IndexExpr) operand {
 	x := f.expr(e.X)
-	if is[*types.Map](x.typ) {
+	if cell.Is[*types.Map](x.typ) {
 		return f.lookUp(x, e)[0]
 	}
 	i := f.toInt(e.Index)
 	f.pos = e.Lbrack
-	if is[*types.Pointer](x.typ) {
+	if cell.Is[*types.Pointer](x.typ) {
 		x = f.dereference(x)
 	}
 	array, isArray := x.typ.Underlying().(*types.Array)
@@ -243,20 +245,20 @@ func (f *function) index(e *ast.IndexExpr) operand {
 
 func (f *function) bounds(indices ...ast.Expr) (b machine.Bounds) {
 	for k, e := range indices {
-		b.Unsigned[k] = e != nil && has(f.typeOf(e), types.IsUnsigned)
+		b.Unsigned[k] = e != nil && cell.Has(f.typeOf(e), types.IsUnsigned)
 	}
 	return b
 }
 
 // element returns x[i] for an index that is known to be in range.
 func (f *function) element(x, i operand) operand {
-	if has(x.typ, types.IsString) {
+	if cell.Has(x.typ, types.IsString) {
 		return operand{text: fmt.Sprintf("%s[%s]", x, i), typ: types.Typ[types.Byte], kind: memory}
 	}
-	t := elem(x.typ)
+	t := cell.Elem(x.typ)
 	size := integer(int(f.shape(t).Size()))
 	find := func() operand { return f.address(f.offset(x, t, f.binary(token.MUL, i, size))) }
-	switch isSlice := is[*types.Slice](x.typ); {
+	switch isSlice := cell.Is[*types.Slice](x.typ); {
 	case f.large(t) && isSlice:
 		return pointee(f.helper(machine.Slice.Element, types.NewPointer(t), x, i, size))
 	case f.large(t):
@@ -284,7 +286,7 @@ func (f *function) toInt(e ast.Expr) operand {
 func (f *function) lookUp(m operand, e *ast.IndexExpr) []operand {
 	key := f.convert(f.expr(e.Index), m.typ.Underlying().(*types.Map).Key())
 	f.pos = e.Lbrack
-	return f.helpers(f.machine.MapGet(f.real(m.typ)), []types.Type{elem(m.typ), boolType}, m, key)
+	return f.helpers(f.machine.MapGet(f.real(m.typ)), []types.Type{cell.Elem(m.typ), boolType}, m, key)
 }
 
 func (f *function) assert(x operand, t types.Type, commaOK bool) []operand {
@@ -295,11 +297,11 @@ func (f *function) slice(e *ast.SliceExpr) operand {
 	f.hoist(e.X, e.Low, e.High, e.Max)
 	x, t := f.expr(e.X), f.typeOf(e)
 	f.pos = e.Lbrack
-	if is[*types.Pointer](x.typ) {
+	if cell.Is[*types.Pointer](x.typ) {
 		x = f.dereference(x)
 	}
 	var args []operand
-	if is[*types.Array](x.typ) {
+	if cell.Is[*types.Array](x.typ) {
 		args = []operand{f.address(x), f.length(x)}
 	} else {
 		x = f.reusable(x)
@@ -316,8 +318,8 @@ func (f *function) slice(e *ast.SliceExpr) operand {
 	}
 	f.pos = e.Lbrack
 	s := machine.Slices{Type: f.real(t), Bounds: f.bounds(e.Low, e.High, e.Max)}
-	switch isArray := is[*types.Array](x.typ); {
-	case has(t, types.IsString):
+	switch isArray := cell.Is[*types.Array](x.typ); {
+	case cell.Has(t, types.IsString):
 		return f.helper(s.CutString, t, args...)
 	case isArray && e.Slice3:
 		return f.helper(s.CutArray3, t, args...)

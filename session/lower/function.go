@@ -26,20 +26,21 @@ type function struct {
 	escapes *escapes
 	pos     token.Pos // of the operation that is being lowered
 
-	vars    map[*types.Var]operand
-	hoisted map[ast.Expr][]operand
-	results []*types.Var
-	frame   *types.Var // what defer statements add to
-	targets []target
-	gotos   map[*types.Label]label
-	loop    *loopBody // if it is the body of a range over a function
+	vars     map[*types.Var]operand
+	hoisted  map[ast.Expr][]operand
+	results  []*types.Var
+	frame    *types.Var // what defer statements add to
+	targets  []target
+	gotos    map[*types.Label]label
+	captured []*types.Var
+	loop     *loopBody // if it is the body of a range over a function
 }
 
 var thread = operand{text: "th", typ: threadType, kind: variable}
 
 func (l *Linker) newFunction(s source, subst *substitution, name string) *function {
 	f := &function{
-		Linker: l, source: s, code: newCode(), subst: subst, out: &machine.Function{Name: name}, escapes: newEscapes(),
+		Linker: l, source: s, code: newCode(), subst: subst, out: &machine.Function{Name: name}, escapes: newEscapes(s, subst),
 		vars: map[*types.Var]operand{}, hoisted: map[ast.Expr][]operand{}, gotos: map[*types.Label]label{},
 	}
 	f.params = []string{"th " + f.typeName(f.shape(threadType))}
@@ -80,15 +81,15 @@ func (f *function) newParam(t types.Type) operand {
 func (f *function) begin(signature *types.Signature) []operand {
 	params := cell.Parts(signature.Params())
 	f.out.Type = f.signatureShape(params, cell.Parts(signature.Results()))
-	return each(params, f.newParam)
+	return cell.Each(params, f.newParam)
 }
 
 // leave returns values that already have the types of the results.
 func (f *function) leave(values []operand) {
-	f.emitReturn(each(values, func(v operand) string { return f.inVariable(v).text }))
+	f.emitReturn(cell.Each(values, func(v operand) string { return f.inVariable(v).text }))
 }
 
-func (l *Linker) lowerDecl(s source, subst *substitution) reflect.Value {
+func (l *Linker) lowerDecl(s source, subst *substitution) lowered {
 	object := s.info.Defs[s.decl.Name].(*types.Func)
 	name := object.Name()
 	if object.Signature().Recv() != nil {
@@ -97,23 +98,30 @@ func (l *Linker) lowerDecl(s source, subst *substitution) reflect.Value {
 	f := l.newFunction(s, subst, name)
 	f.findEscapes(s.decl)
 	f.flatten(s.decl, object.Signature(), func() { f.statements(s.decl.Body.List) })
-	return l.machine.Bind(f.finish(), nil)
+	region := f.offerFunction(s.decl, object.Signature(), nil)
+	return lowered{l.machine.Bind(f.finish(), nil), region}
+}
+
+// paramsOf returns the receiver, if there is one, and the parameters.
+func paramsOf(signature *types.Signature) []*types.Var {
+	params := slices.Collect(signature.Params().Variables())
+	if signature.Recv() != nil {
+		params = slices.Insert(params, 0, signature.Recv())
+	}
+	return params
 }
 
 // flatten writes a function that has the variables of a signature in the source.
 func (f *function) flatten(node ast.Node, signature *types.Signature, body func()) {
 	f.node, f.results = node, slices.Collect(signature.Results().Variables())
-	params := slices.Collect(signature.Params().Variables())
-	if signature.Recv() != nil {
-		params = slices.Insert(params, 0, signature.Recv())
-	}
+	params := paramsOf(signature)
 	f.out.Defers = f.escapes.defers[node]
 	if f.out.Defers { // deferred calls may change the results after the body has returned or panicked
 		for _, result := range f.results {
 			f.vars[result] = pointee(f.newParam(types.NewPointer(f.varType(result))))
 		}
 	}
-	for i, param := range f.begin(signatureOf(each(params, f.varType), each(f.results, f.varType))) {
+	for i, param := range f.begin(signatureOf(cell.Each(params, f.varType), cell.Each(f.results, f.varType))) {
 		if f.vars[params[i]] = param; f.boxed(params[i]) {
 			f.declare(params[i], param)
 		}
@@ -147,7 +155,7 @@ func (f *function) returnResults() {
 	case f.out.Defers:
 		f.leave(nil)
 	default:
-		f.leave(each(f.results, func(v *types.Var) operand {
+		f.leave(cell.Each(f.results, func(v *types.Var) operand {
 			if value, ok := f.vars[v]; ok {
 				return value
 			}
@@ -162,7 +170,7 @@ func (f *function) returnValues(values []operand) {
 		return
 	}
 	if len(values) > 1 {
-		values = each(values, f.copy)
+		values = cell.Each(values, f.copy)
 	}
 	for i, value := range values {
 		f.move(f.vars[f.results[i]], value)
@@ -174,13 +182,13 @@ func (f *function) returnValues(values []operand) {
 func (f *function) closure(t types.Type, bound []operand, build func(g *function, bound []operand)) operand {
 	g := f.newFunction(f.source, f.subst, f.out.Name)
 	g.escapes, g.pos = f.escapes, f.pos
-	boundTypes := each(bound, func(o operand) types.Type { return o.typ })
-	build(g, each(boundTypes, g.newParam))
+	boundTypes := cell.Each(bound, func(o operand) types.Type { return o.typ })
+	build(g, cell.Each(boundTypes, g.newParam))
 	m, out := f.machine, g.finish()
 	if len(bound) == 0 {
 		return f.funcValue(m.Bind(out, nil), t)
 	}
-	maker := reflect.MakeFunc(funcOf(each(boundTypes, f.shape), []reflect.Type{out.Type}, false),
+	maker := reflect.MakeFunc(funcOf(cell.Each(boundTypes, f.shape), []reflect.Type{out.Type}, false),
 		func(in []reflect.Value) []reflect.Value { return []reflect.Value{m.Bind(out, in)} })
 	return f.helper(maker, t, bound...)
 }
@@ -203,11 +211,12 @@ func (f *function) capture(t types.Type, node ast.Node, others []*types.Var, bui
 			}
 		}
 	}
-	boxes := each(shared, func(v *types.Var) operand { return f.address(f.vars[v]) })
+	boxes := cell.Each(shared, func(v *types.Var) operand { return f.address(f.vars[v]) })
 	return f.closure(t, boxes, func(g *function, boxes []operand) {
 		for i, v := range shared {
 			g.vars[v] = pointee(boxes[i])
 		}
+		g.captured = shared
 		build(g)
 	})
 }
@@ -216,6 +225,7 @@ func (f *function) literal(e *ast.FuncLit) operand {
 	return f.capture(f.typeOf(e), e, nil, func(g *function) {
 		g.out.Name = strings.TrimPrefix(f.out.Name+".func", ".")
 		g.flatten(e, f.info.TypeOf(e).(*types.Signature), func() { g.statements(e.Body.List) })
+		g.offerFunction(e, f.info.TypeOf(e).(*types.Signature), g.captured)
 	})
 }
 
@@ -249,7 +259,7 @@ func (l *Linker) lowerBody(p *Program) {
 		}
 		for _, decl := range u.Funcs {
 			if isInit(decl) {
-				f.helper(l.lowerDecl(source{decl: decl, info: u.Info}, nil), nil)
+				f.helper(l.lowerDecl(source{decl: decl, info: u.Info}, nil).value, nil)
 			}
 		}
 		f.statements(u.Body.List)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/ripple-hpc/ripple/session/cell"
-	"github.com/ripple-hpc/ripple/session/forge"
 	"github.com/ripple-hpc/ripple/session/generics"
 )
 
@@ -92,9 +91,10 @@ func (l *Linker) instance(f *types.Func, args []types.Type) *slot {
 	if id := (instanceID{origin, full}); !l.instances[id] {
 		l.instances[id] = true
 		l.queue = append(l.queue, func() {
-			lowered := false
-			defer func() { l.instances[id] = lowered }()
-			s.word, lowered = forge.Closure(l.lowerDecl(l.sources[origin], l.newSubstitution(origin, args))), true
+			filled := false
+			defer func() { l.instances[id] = filled }()
+			s.fill(l.lowerDecl(l.sources[origin], l.newSubstitution(origin, args)))
+			filled = true
 		})
 	}
 	return s

@@ -14,17 +14,20 @@ import (
 	"reflect"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/forge"
 	"github.com/ripple-hpc/ripple/session/machine"
+	"github.com/ripple-hpc/ripple/session/native"
 )
 
 // A Linker lowers the cells of one session. It is not safe for concurrent use.
 type Linker struct {
-	session *cell.Session
-	machine *machine.Machine
+	session  *cell.Session
+	machine  *machine.Machine
+	compiler *native.Compiler
 	typeTable
 	instanceTable
 
@@ -34,15 +37,30 @@ type Linker struct {
 
 // A slot is how code reaches a variable or a function, so that a later cell can replace it. It holds a pointer to
 // the variable, or the func value.
-type slot struct{ word unsafe.Pointer }
+type slot struct {
+	word      unsafe.Pointer
+	addressed atomic.Bool                   // some cell has taken the variable's address
+	source    atomic.Pointer[native.Region] // of the function
+}
+
+// A lowered is a function's func value, and what it can be compiled from.
+type lowered struct {
+	value  reflect.Value
+	source *native.Region
+}
+
+func (s *slot) fill(f lowered) {
+	s.word = forge.Closure(f.value)
+	s.source.Store(f.source)
+}
 
 // as returns the slot as a variable of type t.
 func (s *slot) as(t reflect.Type) reflect.Value { return reflect.NewAt(t, unsafe.Pointer(s)).Elem() }
 
 // NewLinker returns a Linker for a session that runs on m.
-func NewLinker(s *cell.Session, m *machine.Machine) *Linker {
+func NewLinker(s *cell.Session, m *machine.Machine, c *native.Compiler) *Linker {
 	return &Linker{
-		session: s, machine: m, typeTable: newTypeTable(), instanceTable: newInstanceTable(),
+		session: s, machine: m, compiler: c, typeTable: newTypeTable(), instanceTable: newInstanceTable(),
 		slots: map[string]map[string]*slot{},
 	}
 }
@@ -63,7 +81,7 @@ func refuse(pos token.Pos, format string, args ...any) {
 // A Program is a lowered unit.
 type Program struct {
 	unit      *cell.Unit
-	functions map[*slot]reflect.Value
+	functions map[*slot]lowered
 	body      reflect.Value
 	fresh     map[*slot]reflect.Type // the slots of variables that had no value before
 
@@ -86,7 +104,7 @@ var passes = []struct {
 
 // Lower translates a unit. That has no effect on the session before Install.
 func (l *Linker) Lower(u *cell.Unit) (p *Program, err error) {
-	p = &Program{unit: u, functions: map[*slot]reflect.Value{}, fresh: map[*slot]reflect.Type{}, reached: map[*slot]bool{}}
+	p = &Program{unit: u, functions: map[*slot]lowered{}, fresh: map[*slot]reflect.Type{}, reached: map[*slot]bool{}}
 	current := ""
 	defer func() {
 		switch reason := recover().(type) {
@@ -129,13 +147,13 @@ func (l *Linker) drain(*Program) {
 // Install replaces the session's functions by the program's.
 func (l *Linker) Install(p *Program) {
 	for s, function := range p.functions {
-		s.word = forge.Closure(function)
+		s.fill(function)
 	}
 	for s, t := range p.fresh {
 		s.word = reflect.New(t).UnsafePointer()
 	}
 	if l.superseded {
-		l.machine.Upgrade(each(l.session.Variables(), l.Value), func(t reflect.Type) bool { return l.ours[t.PkgPath()] })
+		l.machine.Upgrade(cell.Each(l.session.Variables(), l.Value), func(t reflect.Type) bool { return l.ours[t.PkgPath()] })
 		l.superseded = false
 	}
 }

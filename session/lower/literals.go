@@ -6,13 +6,14 @@ import (
 	"go/types"
 	"reflect"
 
+	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/machine"
 )
 
 func (f *function) compositeLiteral(e *ast.CompositeLit) operand {
 	t := f.typeOf(e)
-	if is[*types.Pointer](t) { // the & was left out inside another literal
-		return f.newLiteral(e, elem(t)).as(t)
+	if cell.Is[*types.Pointer](t) { // the & was left out inside another literal
+		return f.newLiteral(e, cell.Elem(t)).as(t)
 	}
 	return f.literalValue(e, t)
 }
@@ -20,9 +21,9 @@ func (f *function) compositeLiteral(e *ast.CompositeLit) operand {
 func (f *function) literalValue(e *ast.CompositeLit, t types.Type) operand {
 	var value operand
 	switch {
-	case is[*types.Map](t):
+	case cell.Is[*types.Map](t):
 		value = f.helper(machine.MakeMap(f.real(t)), t, integer(len(e.Elts)))
-	case is[*types.Slice](t):
+	case cell.Is[*types.Slice](t):
 		_, n := f.indices(e)
 		value = f.makeSlice(t, integer(n), integer(n))
 	case f.large(t):
@@ -37,7 +38,7 @@ func (f *function) literalValue(e *ast.CompositeLit, t types.Type) operand {
 // newLiteral lowers &T{...}.
 func (f *function) newLiteral(e *ast.CompositeLit, t types.Type) operand {
 	p := f.allocate(t)
-	if is[*types.Struct](t) || is[*types.Array](t) {
+	if cell.Is[*types.Struct](t) || cell.Is[*types.Array](t) {
 		f.fill(pointee(p), e)
 	} else {
 		f.move(pointee(p), f.literalValue(e, t))
@@ -57,7 +58,7 @@ func (f *function) pack(t types.Type, values []operand) operand {
 	s := f.makeSlice(t, integer(len(values)), integer(len(values)))
 	for i, value := range values {
 		release := f.scope()
-		f.move(f.element(s, integer(i)), f.convert(value, elem(t)))
+		f.move(f.element(s, integer(i)), f.convert(value, cell.Elem(t)))
 		release()
 	}
 	return s
@@ -85,7 +86,7 @@ func (f *function) indices(e *ast.CompositeLit) (list []int, length int) {
 
 // fill stores a literal's elements in a zero value.
 func (f *function) fill(target operand, e *ast.CompositeLit) {
-	if is[*types.Slice](target.typ) || is[*types.Array](target.typ) {
+	if cell.Is[*types.Slice](target.typ) || cell.Is[*types.Array](target.typ) {
 		f.fillSequence(target, e)
 		return
 	}
@@ -113,13 +114,13 @@ const longLiteral = 8
 
 func (f *function) fillSequence(target operand, e *ast.CompositeLit) {
 	indices, length := f.indices(e)
-	t := elem(target.typ)
+	t := cell.Elem(target.typ)
 	var table reflect.Value
-	if len(e.Elts) >= longLiteral && is[*types.Basic](t) {
+	if len(e.Elts) >= longLiteral && cell.Is[*types.Basic](t) {
 		sliceType := types.NewSlice(t)
 		table = reflect.MakeSlice(f.shape(sliceType), length, length)
 		s, whole := machine.Slices{Type: table.Type()}, target
-		if is[*types.Array](target.typ) {
+		if cell.Is[*types.Array](target.typ) {
 			whole = f.helper(s.At, sliceType, f.address(target), integer(length))
 		}
 		f.helper(s.Copy, intType, whole, f.fixedValue(table, sliceType))

@@ -9,14 +9,19 @@ import (
 
 	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/machine"
+	"github.com/ripple-hpc/ripple/session/native"
 )
 
 // loopOf writes a loop. head jumps to its argument when the loop is over, and step comes after each iteration.
-func (f *function) loopOf(s ast.Stmt, name types.Object, body *ast.BlockStmt, head func(end label), step func()) {
+// A range by index keeps its place in state.
+func (f *function) loopOf(s ast.Stmt, name types.Object, body *ast.BlockStmt, head func(end label), step func(),
+	state ...operand,
+) {
 	start, t := f.newLabel(), target{name, f.newLabel(), f.newLabel()}
 	f.place(start)
 	f.pos = s.Pos()
 	f.poll()
+	f.offerLoop(s, t, state)
 	release := f.scope()
 	head(t.end)
 	release()
@@ -53,7 +58,7 @@ func (f *function) forStatement(s *ast.ForStmt, name types.Object) {
 
 func (f *function) rangeStatement(s *ast.RangeStmt, name types.Object) {
 	t, targets := f.typeOf(s.X), []ast.Expr{s.Key, s.Value}
-	if value, ok := s.Value.(*ast.Ident); ok && value.Name == "_" {
+	if !native.ReadsElements(s) {
 		targets[1] = nil
 	}
 	// stepped is a loop whose values come from a call, which has false as its last result at the end.
@@ -83,30 +88,34 @@ func (f *function) rangeStatement(s *ast.RangeStmt, name types.Object) {
 // rangeByIndex covers integers, strings, slices, arrays and pointers to arrays.
 func (f *function) rangeByIndex(s *ast.RangeStmt, name types.Object, targets []ast.Expr) {
 	var x operand
-	if t := f.typeOf(s.X); targets[1] == nil && (is[*types.Array](t) || is[*types.Pointer](t)) {
+	if t := f.typeOf(s.X); targets[1] == nil && (cell.Is[*types.Array](t) || cell.Is[*types.Pointer](t)) {
 		x = f.unread(s.X)
 	} else {
 		x = f.toTemp(f.expr(s.X))
 	}
 	limit := x
-	if !has(x.typ, types.IsInteger) {
+	if !cell.Has(x.typ, types.IsInteger) {
 		limit = f.simple(f.length(x))
 	}
 	i := f.toTemp(f.constant(constant.MakeInt64(0), limit.typ))
+	state := []operand{i, f.inVariable(limit)}
+	if targets[1] != nil {
+		state = append(state, x)
+	}
 	var next operand
-	if has(x.typ, types.IsString) {
+	if cell.Has(x.typ, types.IsString) {
 		next = f.temp(intType)
 	}
 	f.loopOf(s, name, s.Body, func(end label) {
 		f.jumpIf(f.binary(token.GEQ, i, limit), true, end)
 		values := []operand{i}
 		switch {
-		case has(x.typ, types.IsString):
+		case cell.Has(x.typ, types.IsString):
 			decoded := f.helpers(machine.NextRune, []types.Type{types.Typ[types.Rune], intType}, x, i)
 			f.move(next, decoded[1])
 			values = append(values, decoded[0])
 		case targets[1] == nil:
-		case is[*types.Pointer](x.typ):
+		case cell.Is[*types.Pointer](x.typ):
 			values = append(values, f.element(f.dereference(x), i))
 		default:
 			values = append(values, f.element(x, i))
@@ -120,7 +129,7 @@ func (f *function) rangeByIndex(s *ast.RangeStmt, name types.Object, targets []a
 			next = f.binary(token.ADD, i, f.constant(constant.MakeInt64(1), i.typ))
 		}
 		f.move(i, next)
-	})
+	}, state...)
 }
 
 // A loopBody is the function that a range over a function passes to it.

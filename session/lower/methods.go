@@ -33,7 +33,7 @@ func (l *Linker) callable(method *types.Func) bool {
 
 func (l *Linker) methodTable(t types.Type, methods []*types.Selection) []forge.Method {
 	ofValues := types.NewMethodSet(t)
-	return each(methods, func(s *types.Selection) forge.Method {
+	return cell.Each(methods, func(s *types.Selection) forge.Method {
 		method := s.Obj().(*types.Func)
 		entry := forge.Method{
 			Name: method.Name(), PkgPath: l.pkgPath(method), Type: l.real(method.Type()),
@@ -57,7 +57,7 @@ func (l *Linker) entry(receiver types.Type, method *types.Func) forge.Entry {
 	default:
 		adapter := l.newFunction(source{library: true}, nil, "")
 		adapter.forward(receiver, method)
-		target = &slot{forge.Closure(l.machine.Bind(adapter.finish(), nil))}
+		target = &slot{word: forge.Closure(l.machine.Bind(adapter.finish(), nil))}
 	}
 	entry, err := l.entries.New(&target.word)
 	if err != nil {
@@ -82,7 +82,7 @@ func (l *Linker) throughPointer(method *types.Func) *slot {
 		in[0] = in[0].Elem()
 		return forge.Body(target)(in)
 	})
-	return &slot{forge.Closure(adapter)}
+	return &slot{word: forge.Closure(adapter)}
 }
 
 func (l *Linker) methodSlot(method *types.Func) *slot {

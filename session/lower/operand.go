@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/forge"
 	"github.com/ripple-hpc/ripple/session/machine"
 )
@@ -45,7 +46,7 @@ func (o operand) as(t types.Type) operand {
 
 // pointee returns what a pointer that is known not to be nil points at.
 func pointee(p operand) operand {
-	return operand{text: "(*" + p.text + ")", typ: elem(p.typ), kind: memory, pointer: p.text}
+	return operand{text: "(*" + p.text + ")", typ: cell.Elem(p.typ), kind: memory, pointer: p.text}
 }
 
 func compute(t types.Type, format string, args ...any) operand {
@@ -185,8 +186,8 @@ func (f *function) boolean(b bool) operand { return f.constant(constant.MakeBool
 
 // callText returns a call of compiled code, which sees the operands as its own types.
 func (f *function) callText(fn reflect.Value, results []types.Type, args []operand) string {
-	args = each(args, f.simple)
-	shape := f.signatureShape(each(args, func(o operand) types.Type { return o.typ }), results)
+	args = cell.Each(args, f.simple)
+	shape := f.signatureShape(cell.Each(args, func(o operand) types.Type { return o.typ }), results)
 	if !sameLayout(fn.Type(), shape) {
 		refuse(f.pos, "Ripple's description of this function does not match its code, %s; "+
 			"run go generate ./session/symbols", fn.Type())
@@ -194,13 +195,15 @@ func (f *function) callText(fn reflect.Value, results []types.Type, args []opera
 	return f.symbol("H", forge.Retype(fn, shape)) + argumentList(args)
 }
 
-func argumentList(args []operand) string { return "(" + strings.Join(each(args, bare), ", ") + ")" }
+func argumentList(args []operand) string {
+	return "(" + strings.Join(cell.Each(args, bare), ", ") + ")"
+}
 
 // emitCall writes a call, and returns its results.
 func (f *function) emitCall(call string, results []types.Type) []operand {
-	values := each(results, f.temp)
+	values := cell.Each(results, f.temp)
 	if len(values) > 0 {
-		call = strings.Join(each(values, operand.String), ", ") + " = " + call
+		call = strings.Join(cell.Each(values, operand.String), ", ") + " = " + call
 	}
 	f.emit("%s%s", f.locate(f.pos), call)
 	return values

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 
+	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/machine"
 )
 
@@ -19,13 +20,13 @@ func (f *function) unary(e *ast.UnaryExpr) operand {
 		return f.copy(f.address(x))
 	case e.Op == token.ADD:
 		return x
-	case e.Op == token.NOT || !has(x.typ, types.IsInteger):
+	case e.Op == token.NOT || !cell.Has(x.typ, types.IsInteger):
 		return compute(f.typeOf(e), "%s%s", e.Op, f.inVariable(x))
 	case e.Op == token.SUB:
 		return f.binary(token.SUB, f.constant(constant.MakeInt64(0), x.typ), x)
 	}
 	width := uint(0)
-	if has(x.typ, types.IsUnsigned) {
+	if cell.Has(x.typ, types.IsUnsigned) {
 		width = uint(f.shape(x.typ).Bits())
 	}
 	return f.binary(token.XOR, x, f.constant(constant.UnaryOp(token.XOR, constant.MakeInt64(0), width), x.typ))
@@ -63,22 +64,22 @@ func (f *function) binary(op token.Token, x, y operand) operand {
 	switch {
 	case opposites[op] != 0:
 		return comparison(op, x, y)
-	case has(x.typ, types.IsString):
+	case cell.Has(x.typ, types.IsString):
 		return f.helper(machine.Concatenate, x.typ, x, y)
 	case y.kind == fixed:
-	case shifts && !has(y.typ, types.IsUnsigned):
+	case shifts && !cell.Has(y.typ, types.IsUnsigned):
 		y = f.reusable(y)
-		f.guard(y.text+" < 0", func() { machine.Fail("negative shift amount") })
-	case divides && has(x.typ, types.IsInteger):
+		f.guard(y.text+" < 0", machine.FailShift)
+	case divides && cell.Has(x.typ, types.IsInteger):
 		y = f.reusable(y)
-		f.guard(y.text+" == 0", func() { machine.Fail("integer divide by zero") })
+		f.guard(y.text+" == 0", machine.FailDivision)
 	}
 	return compute(x.typ, "%s %s %s", bare(x), op, bare(y))
 }
 
 func comparison(op token.Token, x, y operand) operand {
 	result := compute(boolType, "%s %s %s", bare(x), op, bare(y))
-	if op == token.EQL || op == token.NEQ || !has(x.typ, types.IsFloat) { // a NaN is neither less nor greater
+	if op == token.EQL || op == token.NEQ || !cell.Has(x.typ, types.IsFloat) { // a NaN is neither less nor greater
 		result.inverse = bare(x) + " " + opposites[op].String() + " " + bare(y)
 	}
 	return result
@@ -95,7 +96,7 @@ func (f *function) equality(op token.Token, x, y operand) operand {
 		x = f.convert(x, y.typ)
 	}
 	y = f.simple(f.convert(y, x.typ))
-	if is[*types.Struct](x.typ) || is[*types.Array](x.typ) || types.IsInterface(x.typ) {
+	if cell.Is[*types.Struct](x.typ) || cell.Is[*types.Array](x.typ) || types.IsInterface(x.typ) {
 		return comparison(op, f.helper(f.machine.Equal(f.real(x.typ)), boolType, x, y), f.boolean(true))
 	}
 	if x.kind == fixed {
@@ -109,7 +110,7 @@ func (f *function) nilPart(x operand) operand {
 	x = f.inVariable(x)
 	if types.IsInterface(x.typ) {
 		x.text += ".Table"
-	} else if is[*types.Signature](x.typ) {
+	} else if cell.Is[*types.Signature](x.typ) {
 		x.text += ".F0"
 	}
 	return x

@@ -21,7 +21,7 @@ type releases struct {
 
 func isHeavy(t types.Type) bool {
 	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
-		return named.Obj().Pkg().Path() == symbols.DSL && !is[*types.Basic](t)
+		return named.Obj().Pkg().Path() == symbols.DSL && !cell.Is[*types.Basic](t)
 	}
 	return slices.ContainsFunc(cell.Parts(t), isHeavy)
 }

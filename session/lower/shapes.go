@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/forge"
 	"github.com/ripple-hpc/ripple/session/machine"
 )
@@ -47,7 +48,7 @@ func (l *Linker) shape(t types.Type) reflect.Type {
 
 // signatureShape returns the func type that takes and returns the shapes of some types.
 func (l *Linker) signatureShape(params, results []types.Type) reflect.Type {
-	return funcOf(each(params, l.shape), each(results, l.shape), false)
+	return funcOf(cell.Each(params, l.shape), cell.Each(results, l.shape), false)
 }
 
 func (l *Linker) shapeOf(t reflect.Type) reflect.Type {
@@ -95,7 +96,7 @@ func (l *Linker) buildShape(t reflect.Type) reflect.Type {
 	case reflect.Array:
 		return reflect.ArrayOf(t.Len(), l.shapeOf(t.Elem()))
 	case reflect.Func:
-		parts := each(partsOf(t), l.shapeOf)
+		parts := cell.Each(partsOf(t), l.shapeOf)
 		return reflect.StructOf(numbered([]reflect.Type{reflect.FuncOf(parts[:t.NumIn()], parts[t.NumIn():], false)}))
 	case reflect.Struct:
 		fields := partsOf(t)

@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ripple-hpc/ripple/session/cell"
 	"github.com/ripple-hpc/ripple/session/machine"
 )
 
@@ -87,7 +88,7 @@ func (f *function) exprStatement(s *ast.ExprStmt) {
 	if tv := f.info.Types[s.X]; overflows(tv) {
 		values = []operand{f.constant(constant.MakeString(tv.Value.String()), stringType)}
 	} else if !tv.IsVoid() {
-		values = each(f.values(list, f.count(list)), f.simple)
+		values = cell.Each(f.values(list, f.count(list)), f.simple)
 	}
 	if f.program != nil && s == f.program.unit.Result {
 		f.returnValues([]operand{f.pack(types.NewSlice(anyType), values)})
@@ -96,12 +97,12 @@ func (f *function) exprStatement(s *ast.ExprStmt) {
 
 // overflows reports whether an expression is a constant that is too large for its default type.
 func overflows(tv types.TypeAndValue) bool {
-	if tv.Value == nil || !has(tv.Type, types.IsUntyped) || !has(tv.Type, types.IsInteger|types.IsFloat) {
+	if tv.Value == nil || !cell.Has(tv.Type, types.IsUntyped) || !cell.Has(tv.Type, types.IsInteger|types.IsFloat) {
 		return false
 	}
 	_, exact := constant.Int64Val(constant.ToInt(tv.Value))
 	rounded, _ := constant.Float64Val(tv.Value)
-	return math.IsInf(rounded, 0) || has(tv.Type, types.IsInteger) && !exact
+	return math.IsInf(rounded, 0) || cell.Has(tv.Type, types.IsInteger) && !exact
 }
 
 func (f *function) declaration(decl *ast.GenDecl) {
@@ -110,7 +111,7 @@ func (f *function) declaration(decl *ast.GenDecl) {
 	}
 	for _, spec := range decl.Specs {
 		spec := spec.(*ast.ValueSpec)
-		vars := each(spec.Names, func(name *ast.Ident) *types.Var { return f.info.Defs[name].(*types.Var) })
+		vars := cell.Each(spec.Names, func(name *ast.Ident) *types.Var { return f.info.Defs[name].(*types.Var) })
 		f.declareAll(vars, spec.Values)
 	}
 }
@@ -121,7 +122,7 @@ func (f *function) returnStatement(s *ast.ReturnStmt) {
 		return
 	}
 	f.hoist(s.Results...)
-	f.returnValues(f.convertAll(f.values(s.Results, len(f.results)), each(f.results, f.varType)))
+	f.returnValues(f.convertAll(f.values(s.Results, len(f.results)), cell.Each(f.results, f.varType)))
 }
 
 func (f *function) gotoLabel(name *types.Label) label {
@@ -204,7 +205,7 @@ func fallsThrough(body []ast.Stmt) bool {
 
 // cases jumps to the first clause of a switch for which test jumps, or else to the default, and lowers the bodies.
 func (f *function) cases(body *ast.BlockStmt, name types.Object, test func(ast.Expr, label), enter func(*ast.CaseClause)) {
-	starts, end := each(body.List, func(ast.Stmt) label { return f.newLabel() }), f.newLabel()
+	starts, end := cell.Each(body.List, func(ast.Stmt) label { return f.newLabel() }), f.newLabel()
 	otherwise := end
 	for i, clause := range body.List {
 		list := clause.(*ast.CaseClause).List
@@ -240,7 +241,7 @@ func (f *function) switchStatement(s *ast.SwitchStmt, name types.Object) {
 }
 
 func (f *function) hasInterfaceCase(clause ast.Stmt) bool {
-	return slices.ContainsFunc(each(clause.(*ast.CaseClause).List, f.typeOf), types.IsInterface)
+	return slices.ContainsFunc(cell.Each(clause.(*ast.CaseClause).List, f.typeOf), types.IsInterface)
 }
 
 func (f *function) typeSwitch(s *ast.TypeSwitchStmt, name types.Object) {

@@ -65,15 +65,7 @@ func (l *Linker) real(t types.Type) reflect.Type {
 	return l.composite(t.Underlying())
 }
 
-func (l *Linker) reals(list []types.Type) []reflect.Type { return each(list, l.real) }
-
-func each[A, B any](list []A, f func(A) B) []B {
-	mapped := make([]B, len(list))
-	for i, x := range list {
-		mapped[i] = f(x)
-	}
-	return mapped
-}
+func (l *Linker) reals(list []types.Type) []reflect.Type { return cell.Each(list, l.real) }
 
 // composite builds a type from its parts. It has no name and no methods of its own.
 func (l *Linker) composite(t types.Type) reflect.Type {
@@ -196,7 +188,7 @@ func (l *Linker) forged(t types.Type) reflect.Type {
 func (l *Linker) typeText(t *types.Named) string {
 	text := t.Obj().Pkg().Name() + "." + t.Obj().Name()
 	if args := l.reals(cell.Parts(t)); len(args) > 0 {
-		text += "[" + strings.Join(each(args, reflect.Type.String), ",") + "]"
+		text += "[" + strings.Join(cell.Each(args, reflect.Type.String), ",") + "]"
 	}
 	return text
 }
@@ -220,7 +212,7 @@ func (l *Linker) model(t types.Type) reflect.Type {
 	case *types.Array:
 		return arrayOf(t.Len(), l.model(t.Elem()))
 	case *types.Struct:
-		fields := numbered(each(cell.Parts(t), l.model))
+		fields := numbered(cell.Each(cell.Parts(t), l.model))
 		for i := range fields {
 			if t.Field(i).Name() == "_" {
 				fields[i].Name, fields[i].PkgPath = "_", "model"

@@ -25,12 +25,12 @@ func (b Bounds) FailIndex(i, length int) {
 
 // CutString is s[low:high].
 func (b Bounds) CutString(s string, low, high int) string {
-	b.check("length", len(s), low, high)
+	b.Check("length", len(s), low, high)
 	return s[low:high]
 }
 
-// check holds the last index to the size, and each of the others to the next.
-func (b Bounds) check(measure string, size int, indices ...int) {
+// Check holds the last index to the size, and each of the others to the next.
+func (b Bounds) Check(measure string, size int, indices ...int) {
 	for k, limit := len(indices)-1, size; k >= 0; k, limit = k-1, indices[k] {
 		if uint(indices[k]) <= uint(limit) {
 			continue

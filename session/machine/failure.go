@@ -40,13 +40,13 @@ type Call struct {
 	Pos      token.Pos
 }
 
-// maxTrace bounds a traceback, and with it the cost of a panic that is recovered.
-const maxTrace = 32
+// MaxTrace bounds a traceback, and with it the cost of a panic that is recovered.
+const MaxTrace = 32
 
 func (th *Thread) trace() []Call {
-	var calls []Call
-	at := th.At
-	for frame := th.top; frame != nil && len(calls) < maxTrace; frame, at = frame.caller, frame.callerAt {
+	calls, at := th.Native, th.At
+	th.Native = nil
+	for frame := th.top; frame != nil && len(calls) < MaxTrace; frame, at = frame.caller, frame.callerAt {
 		passesOn := frame.function.Transparent && len(calls) > 0 && frame.caller != nil
 		if at != nil && *at != 0 && !passesOn {
 			calls = append(calls, Call{frame.function.Name, token.Pos(max(*at, -*at))})
@@ -72,6 +72,7 @@ func (th *Thread) caught(value any) *panicking {
 	p := th.unwinding
 	th.unwinding = nil
 	if p != nil && p.reached == th.top && forge.Same(p.value, value) {
+		th.Native = nil
 		return p
 	}
 	return &panicking{value: value, trace: th.trace()}
@@ -117,6 +118,12 @@ func failf(format string, args ...any) { Fail(fmt.Sprintf(format, args...)) }
 
 // FailNil reports the use of a nil pointer, function or interface.
 func FailNil() { Fail("invalid memory address or nil pointer dereference") }
+
+// FailDivision reports an integer divisor of zero.
+func FailDivision() { Fail("integer divide by zero") }
+
+// FailShift reports a negative shift count.
+func FailShift() { Fail("negative shift amount") }
 
 // FailNilReceiver reports a call, through an interface that holds a nil pointer, of a method that takes a value.
 func FailNilReceiver(typeName, method string) {

@@ -30,6 +30,8 @@ type Function struct {
 	Defers bool
 	// Transparent marks a function that only passes a call on, and that recover must look through.
 	Transparent bool
+	// Native, if set, is offered each call, which it may make in machine code.
+	Native func(th *Thread, t reflect.Type, bound, in []reflect.Value) (out []reflect.Value, ok bool)
 
 	once sync.Once
 	body func([]reflect.Value) []reflect.Value
@@ -101,10 +103,16 @@ func (th *Thread) checkStack() {
 		return
 	}
 	if size >= maxStack || Fits(2*size) != nil {
-		th.abort(&Failure{Kind: Fatal, Message: fmt.Sprintf(
-			"stack overflow: calls are nested %d deep; check that the recursion ends, or write it as a loop", th.depth())})
+		th.Overflow(0)
 	}
 	th.doublings++
+}
+
+// Overflow ends a thread that has no stack left, and that is in so many calls of machine code.
+func (th *Thread) Overflow(native int) {
+	th.abort(&Failure{Kind: Fatal, Message: fmt.Sprintf(
+		"stack overflow: calls are nested %d deep; check that the recursion ends, or write it as a loop",
+		th.depth()+native)})
 }
 
 // A Frame is one call of a Function.
@@ -127,6 +135,11 @@ func (th *Thread) call(f *Function, bound, in []reflect.Value) (out []reflect.Va
 			th.abort(&Failure{Kind: Fatal, Message: fmt.Sprintf(
 				"%s has no value, since its cell ended before declaring it, and %s uses it; run that cell again",
 				v.Name, f.Name)})
+		}
+	}
+	if f.Native != nil {
+		if out, ok := f.Native(th, f.Type, bound, in); ok {
+			return out
 		}
 	}
 	if f.once.Do(f.compile); f.err != nil {

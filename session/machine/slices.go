@@ -65,25 +65,25 @@ func (t Slices) Copy(to, from Slice) int { return reflect.Copy(to.as(t.Type), fr
 
 // Cut is s[low:high].
 func (t Slices) Cut(s Slice, low, high int) Slice {
-	t.check("capacity", s.cap, low, high)
+	t.Check("capacity", s.cap, low, high)
 	return t.part(s.data, low, high, s.cap)
 }
 
 // Cut3 is s[low:high:limit].
 func (t Slices) Cut3(s Slice, low, high, limit int) Slice {
-	t.check("capacity", s.cap, low, high, limit)
+	t.Check("capacity", s.cap, low, high, limit)
 	return t.part(s.data, low, high, limit)
 }
 
 // CutArray is array[low:high].
 func (t Slices) CutArray(array unsafe.Pointer, length, low, high int) Slice {
-	t.check("length", length, low, high)
+	t.Check("length", length, low, high)
 	return t.part(array, low, high, length)
 }
 
 // CutArray3 is array[low:high:limit].
 func (t Slices) CutArray3(array unsafe.Pointer, length, low, high, limit int) Slice {
-	t.check("length", length, low, high, limit)
+	t.Check("length", length, low, high, limit)
 	return t.part(array, low, high, limit)
 }
 

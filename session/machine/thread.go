@@ -96,6 +96,8 @@ type Thread struct {
 	// At points at the position that the innermost function has reached. That is negated during a direct call of
 	// a lowered function, after which Leaving is tested.
 	At *int
+	// Native holds the calls that machine code was in when it failed, until a traceback takes them.
+	Native []Call
 
 	machine   *Machine
 	job       *job
@@ -179,6 +181,15 @@ func (th *Thread) Poll() {
 		th.unwind()
 	}
 }
+
+// PollRarely is Poll for code that may have run for long since the last one.
+func (th *Thread) PollRarely() {
+	th.polls += cleanUpPolls / 4
+	th.Poll()
+}
+
+// Guard returns the address of a word that is negative while Go's scheduler wants the thread to pause.
+func (th *Thread) Guard() uintptr { return th.goroutine.Guard() }
 
 func (th *Thread) overdue() bool {
 	return th.stoppedAt.IsZero() || time.Since(th.stoppedAt) > cleanUpTime

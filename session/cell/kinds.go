@@ -1,0 +1,27 @@
+package cell
+
+import "go/types"
+
+// Is reports whether the underlying type of t is a T.
+func Is[T types.Type](t types.Type) bool {
+	_, ok := t.Underlying().(T)
+	return ok
+}
+
+// Has reports whether t is a basic type with one of some properties.
+func Has(t types.Type, info types.BasicInfo) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&info != 0
+}
+
+// Elem returns the element type of a pointer, slice, array, map or channel.
+func Elem(t types.Type) types.Type { return t.Underlying().(interface{ Elem() types.Type }).Elem() }
+
+// Each maps a list, such as that of a type's Parts.
+func Each[A, B any](list []A, f func(A) B) []B {
+	mapped := make([]B, len(list))
+	for i, x := range list {
+		mapped[i] = f(x)
+	}
+	return mapped
+}

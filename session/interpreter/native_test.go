@@ -1,0 +1,103 @@
+package interpreter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/ripple-hpc/ripple/internal/testtool"
+	"github.com/ripple-hpc/ripple/session/native"
+)
+
+func openNative(t *testing.T, eager bool) *notebook {
+	testtool.Need(t, "gcc")
+	return open(t, Config{Native: native.Config{CacheDir: t.TempDir(), Eager: eager}})
+}
+
+// gives runs a cell, whose value and hot spots must be as wanted.
+func (n *notebook) gives(cell, want, spots string) {
+	n.t.Helper()
+	var got string
+	report := fmt.Sprint(n.HotSpots(func() { got = n.run(cell) }))
+	if got != want || !regexp.MustCompile(spots).MatchString(report) {
+		n.t.Errorf("%s\ngave %s and %s\nwant %s and %s", cell, got, report, want, spots)
+	}
+}
+
+const allNative = `^\[(Native: [^I]*)+\]$`
+
+func TestNativeFollowsLaterCells(t *testing.T) {
+	n := openNative(t, true)
+	n.run("k := 1\nfunc f() int { return k }\nfunc g(p *int) (s int) { for range 3 { *p++; s += f() + k }; return }\nx := 0")
+	n.gives("g(&x)", "6", allNative)
+	n.gives("k := 2\ng(&x)", "12", allNative)
+	n.gives("func f() int { return 10 }\ng(&x)", "36", allNative)
+	n.gives("g(&k)", "42", allNative)
+	n.gives("func f() int { return len(fmt.Sprint(k)) }\ng(&x)", "18", `func g .* at c6:1:27 it calls fmt.Sprint`)
+	n.gives("func f() int { return 0 }\ng(&x)", "15", allNative)
+	n.fails("func h() int { return late }\nf0 := 0\n_ = 1 / f0\nlate := 1", Panic, "divide")
+	n.fails("h()", Failed, "late has no value")
+}
+
+func TestNativePanicsKeepLinesAndEffects(t *testing.T) {
+	n := openNative(t, true)
+	n.run("a, sum := []int{1, 2, 3}, 0\nfunc get(i int) int {\n\treturn a[i]\n}")
+	e := n.fails("for i := 0; ; i++ {\n\tsum += get(i)\n}", Panic, `^c1:3:10: .*index out of range \[3\] with length 3`)
+	if len(e.Frames) != 2 || e.Frames[0].Function != "get" || e.Frames[1].Position.String() != "c2:2:9" {
+		t.Errorf("the traceback is %v", e.Frames)
+	}
+	n.gives("sum", "6", "")
+	n.run("func down(n int) int { if n == 0 { return 0 }; return 1 + down(n-1) }")
+	n.gives("down(1_000_000)", "1000000", allNative)
+	n.fails("down(-1)", Failed, "^c4:1:.*stack overflow")
+	n.gives("down(5)", "5", allNative)
+}
+
+func TestNativeStopsOnInterrupt(t *testing.T) {
+	n := openNative(t, true)
+	n.run("x := 0.0\nfunc spin(on bool) { for on { x++ } }\nfunc fib(n int) int { if n < 2 { return n }; return fib(n-1) + fib(n-2) }")
+	n.gives("spin(false)\nfib(2)", "1", allNative)
+	for _, cell := range []string{"spin(true)", "fib(90)"} {
+		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		_, err := n.Run(ctx, n.source(cell))
+		if cancel(); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("%s gave %v", cell, err)
+		}
+	}
+	n.gives("before := x\ntime.Sleep(50 * time.Millisecond)\nx > 0 && x == before", "true", "")
+}
+
+// The rows that the loop holds are referred to by nothing that Go can see, and it makes gigabytes of garbage.
+func TestNativeLivesWithTheCollector(t *testing.T) {
+	n := openNative(t, true)
+	n.run(`func fill(v int) []int { row := make([]int, 1000); for i := range row { row[i] = v }; return row }
+		func churn(rows [][]int) (wrong int) {
+			first, own := rows[0], fill(-2)
+			for i := range 100_000 {
+				old := rows[i%4]
+				rows[i%4] = fill(i)
+				if fresh := fill(-3); i >= 4 && old[999] != i-4 || first[i%1000] != -1 || own[i%1000] != -2 || fresh[0] != -3 { wrong++ }
+			}
+			return wrong
+		}
+		rows := [][]int{fill(-1), nil, nil, nil}`)
+	n.gives("churn(rows)", "0", allNative)
+	n.gives("var m runtime.MemStats\nruntime.ReadMemStats(&m)\nm.HeapAlloc < 800e6", "true", "")
+}
+
+func TestHotLoopGoesOnNatively(t *testing.T) {
+	n := openNative(t, false)
+	n.gives("s := 0\nfor i := range 100 { s += i }\ns", "4950", `^\[\]$`)
+	n.gives("s = 0\nfor i := range 300_000_000 { s += i }\ns", "44999999850000000", `^\[Native: the loop at c2:2:1\]$`)
+	n.run("var group sync.WaitGroup\nsums := make([]int, 8)")
+	n.gives("for k := range sums { group.Go(func() { for i := range 30_000_000 { sums[k] += i & k } }) }\ngroup.Wait()\nsums[3]",
+		"45000000", "Native")
+}
+
+func TestInterpreterServesWithNoCompiler(t *testing.T) {
+	n := open(t, Config{Native: native.Config{CC: []string{"no-such-compiler"}, Eager: true}})
+	n.gives("s := 0\nfor i := range 100 { s += i }\ns", "4950", "Interpreted: the loop .* was not found")
+}

@@ -1,0 +1,159 @@
+// Package native compiles the hot functions and loops of cells to machine code, by way of C.
+//
+// The interpreter counts calls and iterations. A region that gets hot is translated and compiled in the background,
+// with all that it calls, and the interpreter enters it at the next call or at the head of the next iteration. What
+// cannot be translated exactly stays with the interpreter.
+//
+// The code runs as a coroutine of the calling goroutine, on a stack of its own. It returns to Go with a request for
+// whatever needs Go's run time: a panic, an allocation, the store of a pointer, a library function, or a pause for
+// the scheduler. So the collector never runs unawares, and package math gives its own bits.
+package native
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/ripple-hpc/ripple/session/machine"
+)
+
+// A Scope is what lowering has found out about a declaration, or about the statements of a cell.
+type Scope struct {
+	Info *types.Info
+	// Substitute turns the types of a generic function into those of its instance.
+	Substitute func(types.Type) types.Type
+	// Addressed holds the local variables that a pointer or a slice may refer to.
+	Addressed map[*types.Var]bool
+	Globals   map[*types.Var]Global
+	Calls     map[*ast.CallExpr]Callee
+	// Library says that the source is not the user's.
+	Library bool
+}
+
+// A Global is a variable of the session. A later cell may give it new storage, or take its address.
+type Global struct {
+	Storage   *unsafe.Pointer
+	Addressed *atomic.Bool
+}
+
+// A Callee is a function of the cells, which a later one may replace, or a compiled function.
+type Callee struct {
+	Source   *atomic.Pointer[Region]
+	Compiled reflect.Value
+}
+
+// A Region is a function or a loop.
+type Region struct {
+	*Scope
+	Compiler *Compiler
+	Name     string   // of the function, for tracebacks
+	Node     ast.Node // a declaration, a function literal, or a for or range statement
+	// Outer are the variables that it shares with the code around it.
+	Outer []*types.Var
+	// Params and Results are a function's, with the receiver first. A loop has the results if it returns values.
+	Params, Results []*types.Var
+	// Label is a loop's own, and Branches are its jumps to labels outside it.
+	Label    types.Object
+	Branches []*ast.BranchStmt
+
+	heat    atomic.Int64
+	claimed atomic.Bool // it has been handed to the compiler
+	outcome atomic.Pointer[outcome]
+	watch   atomic.Pointer[Watch]
+}
+
+// An outcome is a program, or the reason why there is none.
+type outcome struct {
+	program *program
+	refusal *refusal
+}
+
+// How a loop was left.
+const (
+	Finished       = iota
+	Unfinished     // the interpreter goes on at the head of the loop
+	ReturnedBare   // by a return statement with no values
+	ReturnedValues // by one whose values have been stored
+	Branched       // Branched+i is by Branches[i]
+)
+
+// Heat is counted in iterations. That much takes the interpreter a millisecond or more.
+const (
+	hot      = 2048
+	stride   = 32 // iterations between two calls of Tick
+	callHeat = 4
+)
+
+// Tick returns how many more iterations of a loop to interpret before asking again. After 0, call Loop.
+func (r *Region) Tick() int {
+	if r.ready(stride) != nil {
+		return 0
+	}
+	return stride
+}
+
+// ready returns the region's program, if it has one that is up to date.
+func (r *Region) ready(heat int64) *program {
+	o := r.outcome.Load()
+	if o != nil && !o.program.current() && r.outcome.CompareAndSwap(o, nil) {
+		r.heat.Store(0)
+		r.claimed.Store(false)
+		o = nil
+	}
+	if o == nil {
+		if r.heat.Add(heat) < hot && !r.Compiler.config.Eager {
+			return nil
+		}
+		if r.claimed.CompareAndSwap(false, true) {
+			r.Compiler.start(r)
+		}
+		o = r.outcome.Load()
+	}
+	r.Compiler.notice(r)
+	if o == nil || o.refusal != nil {
+		return nil
+	}
+	return o.program
+}
+
+// Loop runs a loop on from the head of an iteration, and says how it was left.
+//
+// It takes pointers to: the Outer variables; for a range, the next index, the limit and, if elements are read, the
+// operand; and room for the Results.
+func (r *Region) Loop(th *machine.Thread, pointers []unsafe.Pointer) int {
+	p := r.ready(0)
+	if p == nil {
+		return Unfinished
+	}
+	if th.At != nil {
+		*th.At = int(token.NoPos) // the program's own frames say where it is
+	}
+	return p.run(th, pointers)
+}
+
+// Call calls a function, unless it is not ready. Bound holds pointers to the Outer variables.
+func (r *Region) Call(th *machine.Thread, t reflect.Type, bound, in []reflect.Value) (out []reflect.Value, ok bool) {
+	p := r.ready(callHeat)
+	if p == nil {
+		return nil, false
+	}
+	pointers := make([]unsafe.Pointer, 0, len(bound)+len(in)+t.NumOut())
+	room := func(t reflect.Type) reflect.Value {
+		v := reflect.New(t)
+		pointers = append(pointers, v.UnsafePointer())
+		return v.Elem()
+	}
+	for _, v := range bound {
+		pointers = append(pointers, v.UnsafePointer())
+	}
+	for _, v := range in {
+		room(v.Type()).Set(v)
+	}
+	for result := range t.Outs() {
+		out = append(out, room(result))
+	}
+	return out, p.run(th, pointers) != Unfinished
+}

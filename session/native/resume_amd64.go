@@ -1,0 +1,4 @@
+package native
+
+//go:noescape
+func resume(c *coroutine, pc uintptr)
