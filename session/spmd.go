@@ -21,7 +21,7 @@ func (s *Session) spmd(ctx context.Context, c call) error {
 	}
 	result, err := spmd.Session{
 		Runtime: s.space.runtime, Interpreter: in, Stdout: s.board.writer(Stdout), Stderr: s.board.writer(Stderr),
-		Dir: s.config.Dir, Deadlock: s.config.Deadlock,
+		Dir: s.config.Dir, Deadlock: s.config.Deadlock, Native: s.native(),
 	}.Run(ctx, c.body)
 	if result != "" {
 		s.board.use(func(sink Sink) { sink.Result(display.Text(result)) })

@@ -36,11 +36,15 @@ func (s *Session) newWorkspace() (*workspace, error) {
 	config := interpreter.Config{
 		Stdout: s.board.writer(Stdout), Stderr: s.board.writer(Stderr), Stdin: s.board, Dir: s.config.Dir,
 		Bind: w.bindings(s.board), Deadlock: s.config.Deadlock,
-		Native: native.Config{CC: compute.CC, CacheDir: compute.CacheDir},
+		Native: s.native(),
 	}
 	w.interpreter = sync.OnceValues(func() (*interpreter.Interpreter, error) { return interpreter.New(config) })
 	go func() { _, _ = w.interpreter() }()
 	return w, nil
+}
+
+func (s *Session) native() native.Config {
+	return native.Config{CC: s.config.Runtime.CC, CacheDir: s.config.Runtime.CacheDir}
 }
 
 // bindings ties the names that need a runtime or a screen to this session's.

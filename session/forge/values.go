@@ -38,12 +38,18 @@ func InterfaceMethod(table unsafe.Pointer, i int) unsafe.Pointer {
 	return unsafe.Add(table, uintptr(3+i)*word)
 }
 
+// madeCode is the code that all functions from reflect.MakeFunc share.
+var madeCode = sync.OnceValue(func() uintptr { return reflect.MakeFunc(reflect.TypeFor[func()](), nil).Pointer() })
+
 // Body returns the function that reflect.MakeFunc made fn from. Calling it saves two trips through the ABI.
 func Body(fn reflect.Value) func([]reflect.Value) []reflect.Value {
 	type made struct {
 		_    [4]uintptr
 		typ  *header
 		body func([]reflect.Value) []reflect.Value
+	}
+	if fn.Pointer() != madeCode() { // the closure of a compiled function may be smaller
+		return fn.Call
 	}
 	if m := (*made)(Closure(fn)); m.typ == headerOf(fn.Type()) {
 		return m.body

@@ -3,6 +3,8 @@ package interpreter
 import (
 	"fmt"
 	"testing"
+
+	"github.com/ripple-hpc/ripple/session/native"
 )
 
 func BenchmarkFirstCell(b *testing.B) {
@@ -26,7 +28,7 @@ func BenchmarkTrivialCell(b *testing.B) {
 	}
 }
 
-// BenchmarkLoop gives the time of one iteration.
+// BenchmarkLoop gives the time of one interpreted iteration.
 func BenchmarkLoop(b *testing.B) {
 	for _, body := range [][2]string{
 		{"empty", ""},
@@ -38,7 +40,7 @@ func BenchmarkLoop(b *testing.B) {
 		{"append", "u = append(u[:0], s)"},
 	} {
 		b.Run(body[0], func(b *testing.B) {
-			n := open(b, Config{})
+			n := open(b, Config{Native: native.Config{CC: []string{"no-such-compiler"}}})
 			n.run(`func add(a, b float64) float64 { return a + b }
 				type square struct{ side float64 }
 				func (s square) Area() float64 { return s.side * s.side }
@@ -47,5 +49,23 @@ func BenchmarkLoop(b *testing.B) {
 			b.ResetTimer()
 			n.run(fmt.Sprintf("for i := range %d { %s }", b.N, body[1]))
 		})
+	}
+}
+
+// BenchmarkCallBack gives the time of one call from compiled code, as Field.Set makes at each node.
+func BenchmarkCallBack(b *testing.B) {
+	n := open(b, Config{Native: native.Config{Eager: true}})
+	result, err := n.try("f := func(x, y float64) float64 { return math.Sin(x) * y }\nf(0, 0)\nf")
+	if err != nil {
+		b.Fatal(err)
+	}
+	f := result.Values[0].(func(x, y float64) float64)
+	b.ResetTimer()
+	if err := n.Do(b.Context(), func() {
+		for range b.N {
+			f(1, 2)
+		}
+	}); err != nil {
+		b.Fatal(err)
 	}
 }

@@ -70,13 +70,13 @@ func TestNativeStopsOnInterrupt(t *testing.T) {
 	n.gives("before := x\ntime.Sleep(50 * time.Millisecond)\nx > 0 && x == before", "true", "")
 }
 
-// The rows that the loop holds are referred to by nothing that Go can see, and it makes gigabytes of garbage.
+// The rows that the loop holds are referred to by nothing that Go can see, and it makes 800 MB of garbage.
 func TestNativeLivesWithTheCollector(t *testing.T) {
 	n := openNative(t, true)
 	n.run(`func fill(v int) []int { row := make([]int, 1000); for i := range row { row[i] = v }; return row }
 		func churn(rows [][]int) (wrong int) {
 			first, own := rows[0], fill(-2)
-			for i := range 100_000 {
+			for i := range 50_000 {
 				old := rows[i%4]
 				rows[i%4] = fill(i)
 				if fresh := fill(-3); i >= 4 && old[999] != i-4 || first[i%1000] != -1 || own[i%1000] != -2 || fresh[0] != -3 { wrong++ }
@@ -85,7 +85,7 @@ func TestNativeLivesWithTheCollector(t *testing.T) {
 		}
 		rows := [][]int{fill(-1), nil, nil, nil}`)
 	n.gives("churn(rows)", "0", allNative)
-	n.gives("var m runtime.MemStats\nruntime.ReadMemStats(&m)\nm.HeapAlloc < 800e6", "true", "")
+	n.gives("var m runtime.MemStats\nruntime.ReadMemStats(&m)\nm.HeapAlloc < 400e6", "true", "")
 }
 
 func TestHotLoopGoesOnNatively(t *testing.T) {
@@ -95,6 +95,13 @@ func TestHotLoopGoesOnNatively(t *testing.T) {
 	n.run("var group sync.WaitGroup\nsums := make([]int, 8)")
 	n.gives("for k := range sums { group.Go(func() { for i := range 30_000_000 { sums[k] += i & k } }) }\ngroup.Wait()\nsums[3]",
 		"45000000", "Native")
+}
+
+func TestSetCallsMachineCode(t *testing.T) {
+	n := openNative(t, true)
+	n.run("g := NewGrid(Shape(3, 3), Spacing(1))\nu := g.Field(\"u\")\nweights := []float64{1, 2, 3}")
+	n.gives("{ k := 10.0; u.Set(func(x, y float64) float64 { return k*weights[int(x)] + y }) }\nu.At(2, 1)", "31", allNative)
+	n.fails("u.Set(func(x, y float64) float64 {\n\treturn weights[int(x+y)]\n})", Panic, `^c3:2:16: .*index out of range`)
 }
 
 func TestInterpreterServesWithNoCompiler(t *testing.T) {

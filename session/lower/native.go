@@ -21,7 +21,7 @@ func (f *function) newRegion(node ast.Node) *native.Region {
 func (f *function) offerFunction(node ast.Node, signature *types.Signature, captured []*types.Var) *native.Region {
 	r := f.newRegion(node)
 	r.Outer, r.Params, r.Results = captured, paramsOf(signature), f.results
-	f.out.Native = r.Call
+	f.out.Native = r
 	return r
 }
 

@@ -31,7 +31,7 @@ type Function struct {
 	// Transparent marks a function that only passes a call on, and that recover must look through.
 	Transparent bool
 	// Native, if set, is offered each call, which it may make in machine code.
-	Native func(th *Thread, t reflect.Type, bound, in []reflect.Value) (out []reflect.Value, ok bool)
+	Native Native
 
 	once sync.Once
 	body func([]reflect.Value) []reflect.Value
@@ -63,12 +63,16 @@ func (f *Function) compile() {
 
 // Bind returns f as an ordinary func value, which compiled code can call from any goroutine.
 func (m *Machine) Bind(f *Function, bound []reflect.Value) reflect.Value {
-	return reflect.MakeFunc(f.Type, func(in []reflect.Value) []reflect.Value {
+	general := reflect.MakeFunc(f.Type, func(in []reflect.Value) []reflect.Value {
 		if th := m.thread(); th != nil {
 			return th.call(f, bound, in)
 		}
 		return m.callBack(f, bound, in)
 	})
+	if f.Native == nil {
+		return general
+	}
+	return m.shortCut(f.Native, bound, general)
 }
 
 // callBack serves a call on a goroutine that compiled code has started. A panic there would end the process, so it
@@ -138,7 +142,7 @@ func (th *Thread) call(f *Function, bound, in []reflect.Value) (out []reflect.Va
 		}
 	}
 	if f.Native != nil {
-		if out, ok := f.Native(th, f.Type, bound, in); ok {
+		if out, ok := f.Native.Call(th, f.Type, bound, in); ok {
 			return out
 		}
 	}

@@ -134,6 +134,28 @@ func (r *Region) Loop(th *machine.Thread, pointers []unsafe.Pointer) int {
 	return p.run(th, pointers)
 }
 
+// Evaluate is Call for a function of up to three float64s that returns one, which Field.Set calls at each node.
+func (r *Region) Evaluate(th *machine.Thread, bound []reflect.Value, in [3]float64) (float64, bool) {
+	p := r.ready(callHeat)
+	if p == nil {
+		return 0, false
+	}
+	x := p.compiler.stacks.take()
+	if x == nil {
+		return 0, false
+	}
+	defer x.release(p)
+	for i, v := range bound {
+		x.table[i] = x.pin(v.UnsafePointer())
+	}
+	copy(x.numbers[:], in[:])
+	for i := range len(r.Params) + 1 {
+		x.table[len(bound)+i] = uintptr(unsafe.Pointer(&x.numbers[i]))
+	}
+	ok := x.run(p, th) != Unfinished
+	return x.numbers[len(r.Params)], ok
+}
+
 // Call calls a function, unless it is not ready. Bound holds pointers to the Outer variables.
 func (r *Region) Call(th *machine.Thread, t reflect.Type, bound, in []reflect.Value) (out []reflect.Value, ok bool) {
 	p := r.ready(callHeat)

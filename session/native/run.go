@@ -78,7 +78,7 @@ type coroutine struct {
 
 const (
 	tableSize = 1024
-	stackSize = 512 << 20 // of addresses; only what is touched takes memory
+	stackSize = 160 << 20 // of addresses; only what is touched takes memory
 )
 
 // arg returns word i of a request, or of its answer, as the start of a T. Go must not write pointers through it.
@@ -91,6 +91,7 @@ type execution struct {
 	program *program
 	thread  *machine.Thread
 	given   []unsafe.Pointer
+	numbers [4]float64 // the arguments and the result of Evaluate
 	deep    bool
 	trusted unsafe.Pointer // a generator whose source is known to be compiled
 
@@ -126,7 +127,8 @@ func (s *stacks) take() *execution {
 func (s *stacks) give(x *execution) {
 	const mostIdle = 16
 	clear(x.kept)
-	x.kept, x.program, x.thread, x.given, x.trusted = x.kept[:0], nil, nil, nil, nil
+	clear(x.given)
+	x.kept, x.program, x.thread, x.given, x.trusted = x.kept[:0], nil, nil, x.given[:0], nil
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if x.deep || s.closed || len(s.idle) == mostIdle {
@@ -154,16 +156,28 @@ func (p *program) run(th *machine.Thread, pointers []unsafe.Pointer) int {
 	if x == nil {
 		return Unfinished
 	}
-	defer func() {
-		if x.site != 0 { // a panic abandons the coroutine
-			th.Native = x.trace()
-		}
-		p.compiler.stacks.give(x)
-	}()
-	x.program, x.thread, x.given, x.site, x.credit = p, th, pointers, 0, requestsPerCollect
+	defer x.release(p)
 	for i, pointer := range pointers {
-		x.table[i] = uintptr(pointer)
+		x.table[i] = x.pin(pointer)
 	}
+	return x.run(p, th)
+}
+
+// pin keeps something for the whole run.
+func (x *execution) pin(p unsafe.Pointer) uintptr {
+	x.given = append(x.given, p)
+	return uintptr(p)
+}
+
+func (x *execution) release(p *program) {
+	if x.site != 0 { // a panic abandons the coroutine
+		x.thread.Native, x.site = x.trace(), 0
+	}
+	p.compiler.stacks.give(x)
+}
+
+func (x *execution) run(p *program, th *machine.Thread) int {
+	x.program, x.thread, x.credit = p, th, requestsPerCollect
 	if !x.findGlobals() {
 		return Unfinished // the interpreter has the words for this
 	}
@@ -243,12 +257,14 @@ func (x *execution) collect() {
 	}
 	clear(before)
 	x.spare, x.credit = before, requestsPerCollect+depth
-	x.deep = x.deep || x.top()-x.sp > 1<<20
 }
 
 // pause answers whether the program is out of date. Calling it has let the scheduler in.
 func (x *execution) pause() {
-	x.collect()
+	if x.credit -= 2 * requestsPerCollect; x.credit < 0 { // a deep stack is walked less often
+		x.collect()
+	}
+	x.deep = x.deep || x.top()-x.sp > 1<<20
 	*arg[bool](x, 0) = !x.program.current()
 }
 
@@ -273,5 +289,6 @@ func (x *execution) trace() (calls []machine.Call) {
 
 func (x *execution) overflow() {
 	x.deep, x.thread.Native = true, x.trace()
+	x.thread.Native = x.thread.Native[min(1, len(x.thread.Native)):] // the call is to blame, and not the callee
 	x.thread.Overflow(x.depth())
 }

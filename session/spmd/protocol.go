@@ -14,6 +14,7 @@ import (
 	"github.com/ripple-hpc/ripple/backends/engine"
 	"github.com/ripple-hpc/ripple/session/interpreter"
 	"github.com/ripple-hpc/ripple/session/mpi/post"
+	"github.com/ripple-hpc/ripple/session/native"
 )
 
 // An order goes to all ranks. With no phase set it is a poll.
@@ -29,6 +30,7 @@ type cell struct {
 	Source        interpreter.Source
 	Dir, WorkDir  string
 	Deadlock      time.Duration
+	Native        native.Config
 	Shared        []shared
 	Loans         []engine.Loan
 	LoanVariables []string // the name under which the session holds each

@@ -52,7 +52,7 @@ func newRank(e *engine.Engine, world *shim.World, first *cell) (r *rank, err err
 	r.fields = &fields{engine: e, rank: r.office.Rank(), ranks: len(r.office.Nodes()), calls: make(chan func())}
 	r.in, err = interpreter.New(interpreter.Config{
 		Stdout: r.output.writer(false), Stderr: r.output.writer(true), Dir: first.Dir, Deadlock: first.Deadlock,
-		Bind: bindings(mpi.NewWorld(r.office)),
+		Bind: bindings(mpi.NewWorld(r.office)), Native: first.Native,
 	})
 	return r, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ripple-hpc/ripple/backends/engine"
 	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/session/interpreter"
+	"github.com/ripple-hpc/ripple/session/native"
 )
 
 const (
@@ -29,12 +30,13 @@ type Session struct {
 	Dir            string
 	// Deadlock is how long all ranks may wait for each other before the cell fails. Zero is until an interrupt.
 	Deadlock time.Duration
+	Native   native.Config
 }
 
 // Run runs a cell on every rank, and returns the text of their trailing values. Rank 0's output appears as it is
 // printed, and each other rank's once those before it are done. Cancelling ctx interrupts it.
 func (s Session) Run(ctx context.Context, source interpreter.Source) (result string, err error) {
-	c := &cell{Source: source, Dir: s.Dir, Deadlock: s.Deadlock}
+	c := &cell{Source: source, Dir: s.Dir, Deadlock: s.Deadlock, Native: s.Native}
 	c.WorkDir, _ = os.Getwd() // with none, the ranks stay where they are
 	lent, err := c.share(s.Interpreter)
 	if err != nil {
