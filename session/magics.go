@@ -38,7 +38,7 @@ func commands() []command {
 		{"%reset", "", "Forget all declarations and fields. Settings stay.", nil, (*Session).reset},
 		{"%log", "[LEVEL]", "Show or set how much Ripple logs.", []string{"debug", "info", "warn", "error"}, (*Session).log},
 		{"%help", "[NAME]", "Show this help, or that of a name.", nil, (*Session).help},
-		{"%%time", "", "Run the cell, and say how long it took.", nil, (*Session).time},
+		{"%%time", "", "Run the cell, and say how long it took and which loops ran natively.", nil, (*Session).time},
 		{"%%timeit", "", "Run the cell many times, and give the mean time of one.", nil, (*Session).timeit},
 		{"%%spmd", "", "Run the cell on every rank, with package mpi.", nil, (*Session).spmd},
 		{"%%go", "", "Show the cell as plain Go, without running it.", nil, (*Session).lowered},
