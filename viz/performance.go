@@ -54,6 +54,9 @@ func (s *scene) reportName(i int) string {
 
 // addRankTimes draws a bar for each rank: the time that it computed, and on top the time that it waited.
 func (s *scene) addRankTimes(r dsl.Report, name string) {
+	if len(r.Ranks) < 2 {
+		return // One rank waits for nobody.
+	}
 	const halfWidth = 0.35
 	compute, wait, longest := figure.Boxes{Name: "compute"}, figure.Boxes{Name: "wait"}, 0.0
 	for rank, t := range r.Ranks {
