@@ -1,30 +1,91 @@
 package main
 
 import (
+	"errors"
+	"io/fs"
 	"os"
-	"path/filepath"
+	"path"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/ripple-hpc/ripple/internal/testtool"
 )
 
-// The manual's go blocks are the cells of one script, and its text blocks are what that prints.
-func TestLanguageManual(t *testing.T) {
-	t.Parallel()
-	h := newHome(t)
-	page, err := os.ReadFile(filepath.Join(testtool.Root(t), "docs", "language.md"))
-	h.check(err)
-	blocks := map[string]string{}
-	for _, block := range regexp.MustCompile("(?ms)^```(go|text)\n(.*?)^```$").FindAllStringSubmatch(string(page), -1) {
-		if block[1] == "go" {
-			blocks["go"] += "// %%\n"
+// eachPage visits the README and the pages under docs.
+func eachPage(t *testing.T, visit func(repository fs.FS, name, text string)) {
+	repository := os.DirFS(testtool.Root(t))
+	pages, err := fs.Glob(repository, "docs/*.md")
+	if err != nil || len(pages) == 0 {
+		t.Fatalf("found no pages: %v", err)
+	}
+	for _, name := range append(pages, "README.md") {
+		text, err := fs.ReadFile(repository, name)
+		if err != nil {
+			t.Fatal(err)
 		}
-		blocks[block[1]] += block[2]
+		visit(repository, name, string(text))
 	}
-	if blocks["text"] == "" {
-		t.Fatal("the manual shows no output")
+}
+
+// samples returns a page's go blocks and magics as the cells of a script, and the text blocks that follow them.
+func samples(page string) (script, output string) {
+	isCell := false
+	for _, block := range regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$").FindAllStringSubmatch(page, -1) {
+		language, text := block[1], block[2]
+		if isCell && language == "text" {
+			output += text
+		}
+		if isCell = language == "go" || strings.HasPrefix(text, "%%"); isCell {
+			script += "// %%\n" + text
+		}
 	}
-	h.write("manual.rpl", blocks["go"])
-	h.ripple("run", "manual.rpl").want(0, "^"+regexp.QuoteMeta(blocks["text"])+"$", ``)
+	return script, output
+}
+
+// A page's samples run as one session, and print all that the page shows. Names that a page takes for granted
+// are declared in testdata/manual.
+func TestManualSamples(t *testing.T) {
+	t.Parallel()
+	eachPage(t, func(repository fs.FS, name, text string) {
+		script, output := samples(text)
+		if script == "" {
+			return
+		}
+		name = strings.TrimSuffix(path.Base(name), ".md") + ".rpl"
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for magic, tool := range map[string]string{
+				"%ranks": "mpiexec", "%%c ": "gcc", "%%cuda": "g++", "%%hip": "g++", "%%omptarget": "clang-19",
+			} {
+				if strings.Contains(script, magic) {
+					testtool.Need(t, tool)
+				}
+			}
+			h := newHome(t)
+			if regexp.MustCompile(`(?m)^%(%|backend )(cuda|hip|omptarget)`).MatchString(script) {
+				h = h.with("RIPPLE_DEVICE=emulator")
+			}
+			given, err := fs.ReadFile(repository, "cmd/ripple/testdata/manual/"+name)
+			if !errors.Is(err, fs.ErrNotExist) {
+				h.check(err)
+			}
+			h.write(name, string(given)+script)
+			if output != "" {
+				output = "^" + regexp.QuoteMeta(output) + "$"
+			}
+			h.ripple("run", name).want(0, output, ``)
+		})
+	})
+}
+
+func TestManualLinks(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`)
+	eachPage(t, func(repository fs.FS, name, text string) {
+		for _, match := range link.FindAllStringSubmatch(text, -1) {
+			if _, err := fs.Stat(repository, path.Join(path.Dir(name), match[1])); err != nil {
+				t.Errorf("%s links to %s: %v", name, match[1], err)
+			}
+		}
+	})
 }
