@@ -47,8 +47,8 @@ CMD ["jupyter", "lab", "--ip=0.0.0.0", "--no-browser"]
 FROM tools AS product
 COPY --from=build /ripple /usr/local/bin/
 COPY docker/ripple-workshop /usr/local/bin/
-RUN ripple install --prefix /opt/jupyter && mkdir -p /product/usr/local/bin \
-	&& cp -a --parents /usr/local/bin/ripple* /opt/jupyter/share/jupyter/kernels/ripple /product
+RUN ripple install --prefix /opt/jupyter && mkdir /product && cd / \
+	&& cp -a --parents usr/local/bin/ripple* opt/jupyter/share/jupyter/kernels/ripple /product
 
 # A base that brings its own nvcc or hipcc keeps it.
 FROM tools AS cuda
