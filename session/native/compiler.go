@@ -114,6 +114,8 @@ func (c *Compiler) load(p *program, source string) error {
 				"-fno-trapping-math",
 				// What the shim's switch of stacks saves and assumes.
 				"-march=x86-64", "-msse4.1", "-mno-avx", "-mno-red-zone", "-fno-stack-protector", "-fcf-protection=none",
+				// Packing the words of a slice into a vector register only slows the checks of indices.
+				"-fno-tree-vectorize",
 				// Endless recursion must overflow.
 				"-fno-optimize-sibling-calls",
 			},
