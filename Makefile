@@ -31,7 +31,7 @@ stress:
 FUZZTIME ?= 30s
 fuzz:
 	grep -ro --include=fuzz_test.go '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
-		go test "$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit 1; done
+		go test "$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x || exit 1; done
 
 # The detector needs cgo. Its pointer checks are off, since fields live outside Go's heap and kernels get addresses in their halos.
 RACE ?= ./...
