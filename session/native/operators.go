@@ -46,9 +46,10 @@ func (f *function) rightOperand(op token.Token, e ast.Expr) value {
 }
 
 func (f *function) binary(op token.Token, x, y value) value {
-	if op == token.EQL {
+	switch op {
+	case token.EQL:
 		return f.equal(x, y)
-	} else if op == token.NEQ {
+	case token.NEQ:
 		return compute(boolType, "!%s", f.equal(x, y))
 	}
 	t, name := x.typ, f.cType(x.typ)

@@ -208,9 +208,10 @@ func (f *function) conversion(v value, t types.Type) value {
 		return f.convert(v, t)
 	case cell.Has(v.typ, types.IsFloat) && cell.Has(t, types.IsInteger):
 		through := "int32"
-		if name == "uint64" {
+		switch name {
+		case "uint64":
 			through = name
-		} else if name == "int64" || name == "uint32" {
+		case "int64", "uint32":
 			through = "int64"
 		}
 		return compute(t, "(%s)to_%s(%s)", name, through, v)
