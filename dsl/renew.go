@@ -16,7 +16,8 @@ type wear struct {
 // renew moves the fields to fresh workers if it is time. If that cannot be done, as when
 // they do not fit in memory twice, the old ones go on. Only an interrupt is an error.
 func (rt *Runtime) renew() error {
-	if w := rt.wear; w.loaded-w.excused < w.limit || w.pinned || rt.link == nil || rt.context().Err() != nil {
+	w := rt.wear
+	if due := w.loaded-w.excused >= w.limit && !w.pinned && rt.link != nil && rt.context().Err() == nil; !due {
 		return nil
 	}
 	err := Try(func() {
