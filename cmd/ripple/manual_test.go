@@ -56,7 +56,7 @@ func TestManualSamples(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			for magic, tool := range map[string]string{
-				"%ranks": "mpiexec", "%%c ": "gcc", "%%cuda": "g++", "%%hip": "g++", "%%omptarget": "clang-19",
+				"%ranks": "mpiexec", "%%c": "gcc", "%%cuda": "g++", "%%hip": "g++", "%%omptarget": "clang-19",
 			} {
 				if strings.Contains(script, magic) {
 					testtool.Need(t, tool)
