@@ -112,7 +112,7 @@ func TestShippedExamplesRun(t *testing.T) {
 	for _, path := range append(scripts, notebooks...) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			h := newHome(t)
+			h := newHome(t).with("RIPPLE_DEVICE=cpu") // as the offloading lesson asks, with no GPU
 			r := h.ripple("run", path, "--output", "done.ipynb")
 			r.want(0, ``, ``)
 			if script, _ := os.ReadFile(path); strings.Contains(string(script), "\n// want ") {
