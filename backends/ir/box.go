@@ -123,6 +123,9 @@ func (b Box) Minus(c Box) []Box {
 	if c = b.Intersect(c); c.Empty() {
 		return []Box{b}
 	}
+	if c == b {
+		return nil
+	}
 	var rest []Box
 	for a := range Axes {
 		for _, slab := range []Box{b.With(a, b.Lo[a], c.Lo[a]), b.With(a, c.Hi[a], b.Hi[a])} {

@@ -87,7 +87,11 @@ func (w *Work) Plan(pass *ir.Pass, t Tiling, threads int) *Plan {
 	} else {
 		b.skew(t.Tile)
 	}
-	p := &Plan{First: []int{0}}
+	count := 0
+	for _, list := range b.threads {
+		count += len(list)
+	}
+	p := &Plan{make([]Task, 0, count), make([]int, 0, count), []int{0}}
 	for _, list := range b.threads {
 		for _, e := range list {
 			p.Tasks, p.Stages = append(p.Tasks, e.Task), append(p.Stages, e.stage)

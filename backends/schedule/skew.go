@@ -1,6 +1,10 @@
 package schedule
 
-import "github.com/ripple-hpc/ripple/backends/ir"
+import (
+	"slices"
+
+	"github.com/ripple-hpc/ripple/backends/ir"
+)
 
 // lags returns how far back each stage moves within every tile: just so far that
 // all it depends on is in that tile, or in one that is earlier along every axis.
@@ -64,6 +68,11 @@ func (b *builder) skew(size ir.Vec) {
 				}
 				s.tile(thread, tile)
 				done[tile[wave]] = len(b.threads[thread])
+			}
+			// The other columns are much like a thread's first, and lists that grow would take most of the time.
+			if tile[outer] == 0 && tile[shared] < threads {
+				columns := s.tiles[outer].parts() * s.tiles[shared].parts() / threads
+				b.threads[thread] = slices.Grow(b.threads[thread], (columns-1)*(len(b.threads[thread])+len(done)))
 			}
 		}
 	}

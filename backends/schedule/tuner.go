@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"encoding/json"
+	"math"
 	"slices"
 
 	"github.com/ripple-hpc/ripple/backends/ir"
@@ -69,27 +70,33 @@ func (w *Work) Guess(m Machine) Tiling {
 	}
 	t := Tiling{Tile: shape}
 	if shared == ir.Last {
-		t.Tile[wave], t.Tile[shared] = 8, rowBytes/element
+		t.Tile[wave], t.Tile[shared] = 16, rowBytes/element
 	} else {
 		if 4*slope[outer] < shape[outer] {
 			t.Tile[outer] = min(shape[outer], rowBytes/element)
 		}
-		t.Tile[wave], t.Tile[shared] = 2, max(8*slope[shared], planeBytes/(t.Tile[outer]*element), 16)
+		t.Tile[wave], t.Tile[shared] = 2, max(16*slope[shared], 2*planeBytes/(t.Tile[outer]*element), 16)
 	}
 	t.Tile[shared] = min(t.Tile[shared], ceilDiv(shape[shared], m.Threads))
+	best, least := t, math.Inf(1)
 	for {
 		slice := (t.Tile[shared] + 2*slope[shared]) * t.Tile[outer] * element * buffers
 		// A wavefront that spills a little loses less than a shallow one does.
-		t.Depth = min(maxDepth, (2*budget/slice-t.Tile[wave])/max(1, slope[wave])-2)
-		if t.Depth >= 3 || t.Tile[shared] < 16 {
-			// A round recomputes a rim of its neighbours' nodes, which must stay a small part of the share.
-			for a, n := range shape {
-				if n < w.Layout.Shape[a] {
-					t.Depth = min(t.Depth, n/(8*max(1, slope[a])))
-				}
+		t.Depth = min(maxDepth, (3*budget/2/slice-t.Tile[wave])/max(1, slope[wave])-2)
+		// A round recomputes a rim of its neighbours' nodes, which must stay a small part of the share.
+		for a, n := range shape {
+			if n < w.Layout.Shape[a] {
+				t.Depth = min(t.Depth, n/(8*max(1, slope[a])))
 			}
-			t.Depth = max(1, t.Depth)
-			return t
+		}
+		t.Depth = max(1, t.Depth)
+		// A step takes from memory its part of the round, and the side on which the tile leans. Each run of it starts slowly.
+		lost := slope[shared] + rowBytes/(t.Tile[outer]*element)
+		if cost := 1/float64(t.Depth) + float64(lost)/float64(t.Tile[shared]); cost < least {
+			best, least = t, cost
+		}
+		if t.Tile[shared] < 16 {
+			return best
 		}
 		t.Tile[shared] = t.Tile[shared] * 3 / 4
 	}
