@@ -249,23 +249,23 @@ func TestTraces(t *testing.T) {
 }
 
 func TestRender(t *testing.T) {
-	g := newGrid(t, dsl.Shape(4, 4))
+	g, studio := newGrid(t, dsl.Shape(4, 4)), NewStudio(new(recorder))
 	for _, v := range []any{nil, 3, "text", []float64{1}, (*dsl.Field)(nil), g.X()} {
-		if _, ok := Render(v); ok {
+		if _, ok := studio.Render(v); ok {
 			t.Errorf("%T has a picture", v)
 		}
 	}
-	if d, ok := Render(g.Field("u")); !ok || panelsOf(t, d, 1)[0].Title != "u" {
+	if d, ok := studio.Render(g.Field("u")); !ok || panelsOf(t, d, 1)[0].Title != "u" {
 		t.Error("a field has no picture")
 	}
 	img := image.NewGray(image.Rect(5, 5, 8, 7))
 	img.SetGray(7, 5, color.Gray{Y: 200})
-	if d, _ := Render(img); pixelsOf(t, d).At(2, 0) != (color.Gray{Y: 200}) {
+	if d, _ := studio.Render(img); pixelsOf(t, d).At(2, 0) != (color.Gray{Y: 200}) {
 		t.Error("an image is not shown as it is")
 	}
 	p := plot.New()
 	p.BackgroundColor = color.Black
-	d, _ := Render(p)
+	d, _ := studio.Render(p)
 	if r, _, _, _ := pixelsOf(t, d).At(d.Width, d.Height).RGBA(); r != 0 {
 		t.Error("a gonum plot is not shown")
 	}

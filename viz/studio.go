@@ -64,9 +64,7 @@ func (r *request) density() int {
 }
 
 // Render returns the picture of a field, traces, frames, a *plot.Plot or an image.Image, and false for all else.
-func Render(v any) (display.Data, bool) { return new(Studio).Render(v) }
-
-// Render is the function Render, in the forms that the studio's screen wants. It shows nothing.
+// It makes the forms that the studio's screen wants, and shows nothing.
 func (st *Studio) Render(v any) (display.Data, bool) {
 	if isNil(v) {
 		return display.Data{}, false

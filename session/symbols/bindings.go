@@ -74,8 +74,8 @@ func table_viz() map[string]any {
 		"Arrows": viz.Arrows, "Clip": viz.Clip, "Colormap": viz.Colormap, "Contours": viz.Contours,
 		"Labels": viz.Labels, "Legend": viz.Legend, "NewStudio": viz.NewStudio, "Over": viz.Over,
 		"PlotFlag": (*viz.PlotFlag)(nil), "PlotOption": (*viz.PlotOption)(nil), "Range": viz.Range,
-		"Render": viz.Render, "SaveAs": viz.SaveAs, "Size": viz.Size, "Slice": viz.Slice,
-		"Studio": (*viz.Studio)(nil), "Title": viz.Title, "VectorField": (*viz.VectorField)(nil),
+		"SaveAs": viz.SaveAs, "Size": viz.Size, "Slice": viz.Slice, "Studio": (*viz.Studio)(nil), "Title": viz.Title,
+		"VectorField": (*viz.VectorField)(nil),
 	}
 }
 

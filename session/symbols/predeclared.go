@@ -9,7 +9,7 @@ import (
 // forHosts reports whether an exported name of dsl or viz is there for the programs that embed them, not for cells.
 func forHosts(name string) bool {
 	switch name {
-	case "Config", "Runtime", "NewRuntime", "ServeWorker", "Info", "Studio", "NewStudio", "Render":
+	case "Config", "Runtime", "NewRuntime", "ServeWorker", "Info", "Studio", "NewStudio":
 		return true
 	}
 	return false

@@ -133,6 +133,14 @@ func (d Data) WithID(id string) Data {
 // String returns the plain text form.
 func (d Data) String() string { return string(d.Forms[MIMETypeText]) }
 
+// Size returns the number of bytes in all the forms.
+func (d Data) Size() (n int) {
+	for _, form := range d.Forms {
+		n += len(form)
+	}
+	return n
+}
+
 // IsJSON reports whether content of a MIME type is JSON.
 func IsJSON(mimeType string) bool {
 	return mimeType == MIMETypeJSON || strings.HasPrefix(mimeType, "application/") && strings.HasSuffix(mimeType, "+json")
