@@ -3,6 +3,7 @@ package session
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"sync"
 
 	"github.com/ripple-hpc/ripple/viz/display"
@@ -66,9 +67,7 @@ func (l *Limited) Show(d display.Data) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.outputs++
-	for _, form := range d.Forms {
-		l.shown += len(form)
-	}
+	l.shown += d.Size()
 	if l.outputs <= maxOutputs && l.shown <= maxShown {
 		l.Sink.Show(d)
 		return
@@ -79,10 +78,14 @@ func (l *Limited) Show(d display.Data) {
 	}
 }
 
-// Result cuts the text of a huge value short.
+// Result cuts the text of a huge value short. It keeps the other forms, unless they are too much for a display.
 func (l *Limited) Result(d display.Data) {
 	if text := d.Forms[display.MIMETypeText]; len(text) > maxText {
-		d = display.Text(fmt.Sprintf("%s… (%d more bytes)", text[:maxText], len(text)-maxText))
+		d.Forms = maps.Clone(d.Forms)
+		d.Forms[display.MIMETypeText] = fmt.Appendf(nil, "%s… (%d more bytes)", text[:maxText], len(text)-maxText)
+	}
+	if d.Size() > maxShown {
+		d = display.Text(d.String())
 	}
 	l.Sink.Result(d)
 }

@@ -227,3 +227,11 @@ func TestLimitBoundsDisplaysUntilAClear(t *testing.T) {
 		t.Errorf("the output ends %q", last([]byte(got), 300))
 	}
 }
+
+func TestLimitKeepsTheRichFormOfALargeResult(t *testing.T) {
+	out := &transcript{}
+	Limit(out).Result(display.HTML(strings.Repeat("x", maxText+5)))
+	if got := out.String(); !strings.HasPrefix(got, "[text/html text/plain] x") || !strings.HasSuffix(got, "x… (5 more bytes)\n") {
+		t.Errorf("the result is %.40q…%q", got, last([]byte(got), 40))
+	}
+}
