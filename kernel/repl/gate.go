@@ -48,14 +48,16 @@ func (g *gate) Print(stream session.Stream, text []byte) {
 	g.pass(kept, len(text), func() { g.Console.Print(stream, []byte(kept)) })
 }
 
-func (g *gate) Show(d display.Data)   { g.pass(d.String()+"\n", sizeOf(d), func() { g.Console.Show(d) }) }
-func (g *gate) Update(d display.Data) { g.pass("", sizeOf(d), func() { g.Console.Update(d) }) }
+func (g *gate) Show(d display.Data)   { g.pass(d.String()+"\n", d.Size(), func() { g.Console.Show(d) }) }
+func (g *gate) Update(d display.Data) { g.pass("", d.Size(), func() { g.Console.Update(d) }) }
 
-func sizeOf(d display.Data) (size int) {
-	for _, form := range d.Forms {
-		size += len(form)
+// Status is dropped while a cell is edited: it would be drawn over the prompt, and be stale afterwards.
+func (g *gate) Status(text string, final bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.wake == nil {
+		g.Console.Status(text, final)
 	}
-	return size
 }
 
 // shut holds output back, and calls wake whenever some arrives.
