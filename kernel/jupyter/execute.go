@@ -118,7 +118,7 @@ func (c *cell) execute(ctx context.Context, source session.Source) error {
 
 func (c *cell) Result(d display.Data) {
 	c.result = string(d.Forms[display.MIMETypeText])
-	c.send("execute_result", bundle(d).with(object{"execution_count": c.count}))
+	c.send("execute_result", identified(d).with(object{"execution_count": c.count}))
 }
 
 // Status keeps to one line in a cell, however many runs it has.

@@ -25,6 +25,14 @@ fmt.Print("d")
 		"stdout d", "execute_result 42")
 }
 
+func TestAResultKeepsItsID(t *testing.T) {
+	c := newClient(t)
+	c.send(c.shell, "execute_request", object{"code": `display.Text("old").WithID("it")`})
+	if transient, _ := c.await("execute_result").object["transient"].(map[string]any); transient["display_id"] != "it" {
+		t.Errorf("the result has %v, so no update can find it", transient)
+	}
+}
+
 func TestCharacterCutAcrossWritesStaysWhole(t *testing.T) {
 	newClient(t).run(`fmt.Print("a€"[:3]); time.Sleep(60 * time.Millisecond); fmt.Print("€"[2:])`, "ok", "stdout a€")
 }
