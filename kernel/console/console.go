@@ -72,12 +72,18 @@ func (c *Console) write(w io.Writer, text []byte) {
 		return
 	}
 	c.hideStatus()
-	if _, err := w.Write(text); err != nil && w == c.Stdout && c.err == nil {
-		c.err = fmt.Errorf("output was lost: %w", err)
-	}
+	_, err := w.Write(text)
+	c.noteLoss(w, err)
 	c.drawn, c.unended = 0, w
 	if text[len(text)-1] == '\n' {
 		c.unended = nil
+	}
+}
+
+// noteLoss keeps the first failure to write to Stdout.
+func (c *Console) noteLoss(w io.Writer, err error) {
+	if err != nil && w == c.Stdout && c.err == nil {
+		c.err = fmt.Errorf("output was lost: %w", err)
 	}
 }
 
@@ -145,7 +151,9 @@ func (c *Console) draw(d display.Data, replace bool) {
 	}
 	lines, err := terminal.Redraw(c.Screen, d, c.Protocol, columns, rows, previous)
 	c.drawnID, c.drawn, c.clearing = d.ID, lines, false
-	if err != nil {
+	if _, unwritten := errors.AsType[*os.PathError](err); unwritten {
+		c.noteLoss(c.Screen, err)
+	} else if err != nil {
 		c.write(c.Stderr, fmt.Appendf(nil, "cannot show a picture: %v\n", err))
 	}
 }
