@@ -1,7 +1,9 @@
 package batch
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -14,10 +16,14 @@ import (
 type album struct {
 	session.Discard
 	dir, name string
-	count     int
+	files     []string             // of each figure so far
 	numbers   map[string]int       // by display ID
 	updated   map[int]display.Data // the latest state of figures whose files are out of date
 	err       error
+}
+
+func newAlbum(dir, name string) *album {
+	return &album{dir: dir, name: name, numbers: map[string]int{}, updated: map[int]display.Data{}}
 }
 
 type format struct{ mime, extension string }
@@ -50,11 +56,11 @@ func (a *album) Show(d display.Data) {
 		return
 	}
 	a.saveUpdates()
-	a.count++
+	a.files = append(a.files, "")
 	if d.ID != "" {
-		a.numbers[d.ID] = a.count
+		a.numbers[d.ID] = len(a.files)
 	}
-	a.save(a.count, d)
+	a.save(len(a.files), d)
 }
 
 func (a *album) Update(d display.Data) {
@@ -66,12 +72,20 @@ func (a *album) Update(d display.Data) {
 }
 
 func (a *album) save(number int, d display.Data) {
-	if f, ok := formatOf(d); ok {
-		path := filepath.Join(a.dir, fmt.Sprintf("%s-%03d%s", a.name, number, f.extension))
-		if err := atomicfile.Write(path, d.Forms[f.mime]); err != nil && a.err == nil {
-			a.err = fmt.Errorf("cannot save a figure: %w", err)
-		}
+	f, ok := formatOf(d)
+	if !ok {
+		return
 	}
+	path := filepath.Join(a.dir, fmt.Sprintf("%s-%03d%s", a.name, number, f.extension))
+	if err := atomicfile.Write(path, d.Forms[f.mime]); err != nil {
+		a.err = cmp.Or(a.err, fmt.Errorf("cannot save a figure: %w", err))
+		return
+	}
+	// An animation that a terminal plays starts as a PNG and ends as a GIF.
+	if earlier := a.files[number-1]; earlier != "" && earlier != path {
+		_ = os.Remove(earlier)
+	}
+	a.files[number-1] = path
 }
 
 func (a *album) saveUpdates() {

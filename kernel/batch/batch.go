@@ -36,7 +36,7 @@ func Run(ctx context.Context, s *session.Session, nb *notebook.Notebook, out *co
 	if err := o.prepare(); err != nil {
 		return 0, errors.Join(err, s.Close())
 	}
-	album := &album{dir: o.Figures, name: o.Name, numbers: map[string]int{}, updated: map[int]display.Data{}}
+	album := newAlbum(o.Figures, o.Name)
 	failed := 0
 	var finishers []func()
 	for i, cell := range nb.Code {
