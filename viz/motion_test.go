@@ -36,6 +36,16 @@ func TestLiveShowsTheFinalStateOfEachRun(t *testing.T) {
 	}
 }
 
+func TestLiveFollowsOneTraceFromItsFirstStep(t *testing.T) {
+	u, step := counter(t, 5)
+	traces := dsl.GridOf(u).Line([]float64{0}, []float64{1}, 5).Record(u)
+	var screen recorder
+	dsl.NewOperator(step, traces).Run(3, 0.5, NewStudio(&screen).Live(traces, Slice(1, 4)))
+	if l := panelsOf(t, screen.latest, 1)[0].Lines[0]; len(l.Y) != 3 || l.Y[2] != 3 {
+		t.Errorf("the trace is %v", l.Y)
+	}
+}
+
 func TestLiveKeepsToItsBudget(t *testing.T) {
 	for _, cost := range []time.Duration{time.Millisecond, 20 * time.Millisecond, 100 * time.Millisecond} {
 		screen := recorder{wanted: []string{}}

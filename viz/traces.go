@@ -28,8 +28,8 @@ func (s *scene) addTraces(traces *dsl.Traces) {
 
 	cuts := s.cuts
 	for _, c := range cuts {
-		if data.NX == 0 {
-			fail("Slice has nothing to cut, because %s has no steps yet; run its operator first", name)
+		if c.axis == 0 && data.NX == 0 {
+			fail("Slice has no step to cut at, because %s has none yet; run its operator first", name)
 		}
 		s.checkCut(c, name, []int{data.NX, data.NY})
 	}
