@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ripple-hpc/ripple/backends/device"
+	"github.com/ripple-hpc/ripple/backends/engine"
 )
 
 // completeOne tells a shell how to complete a command's only argument.
@@ -19,10 +19,9 @@ func completeOne(directive cobra.ShellCompDirective, choices ...string) cobra.Co
 // addCompletions tells a shell the values of each command's flags. Where nothing is said, it offers nothing.
 func addCompletions(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
-	backends := append([]string{"auto", "go", "openmp"}, device.Backends()...)
 	folders := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	values := map[string]cobra.CompletionFunc{
-		"backend":         cobra.FixedCompletions(backends, cobra.ShellCompDirectiveNoFileComp),
+		"backend":         cobra.FixedCompletions(append([]string{engine.Auto}, backends()...), cobra.ShellCompDirectiveNoFileComp),
 		"mpi":             cobra.FixedCompletions([]string{"openmpi", "mpich"}, cobra.ShellCompDirectiveNoFileComp),
 		"output":          cobra.FixedCompletions([]string{"ipynb"}, cobra.ShellCompDirectiveFilterFileExt),
 		"connection-file": cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt),

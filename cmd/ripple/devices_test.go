@@ -204,7 +204,7 @@ func TestMissingDevicesArePlainErrors(t *testing.T) {
 		h.pipe(fmt.Sprintf(cells, backend), "--backend", "go").want(1, `^6\ngo\n$`, `the `+backend+` back end finds no .*GPU.*RIPPLE_DEVICE=`)
 	}
 	h.with("RIPPLE_HIP_CC=nohipcc").pipe("1", "--backend", "hip").want(1, `^$`, `needs nohipcc, which was not found; .*RIPPLE_HIP_CC`)
-	h.with("RIPPLE_DEVICE=tpu").pipe("1").want(1, `^$`, `no kind of device "tpu"`)
+	h.with("RIPPLE_DEVICE=tpu").pipe("1").want(2, `^$`, `no kind of device "tpu"`)
 
 	h.write("nvcc", "#!/bin/sh\nprintf '<%s>' \"$@\"\nexit 1\n")
 	h.with("RIPPLE_CUDA_CC=./nvcc", `RIPPLE_CUDA_FLAGS=-Xcompiler -O1 -Xcompiler '-DA=a b' -Xcompiler -O1`).pipe("%backend cuda").

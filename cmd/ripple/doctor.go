@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ripple-hpc/ripple/backends/device"
 	"github.com/ripple-hpc/ripple/backends/engine"
 	"github.com/ripple-hpc/ripple/backends/hardware"
 	"github.com/ripple-hpc/ripple/backends/schedule"
@@ -33,9 +32,6 @@ func newDoctor() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if d.config, err = runtimeConfig(command); err != nil {
 				return err
-			}
-			if err := d.config.Device.Check(); err != nil {
-				return usageError{err}
 			}
 			ctx := untilSignalled(os.Interrupt)
 			if !command.Flags().Changed("backend") {
@@ -84,7 +80,7 @@ func (d *doctor) examine(ctx context.Context) {
 	for _, note := range notes {
 		d.say("gpu", "no", "%s", note)
 	}
-	for _, backend := range append([]string{engine.Go, engine.OpenMP}, device.Backends()...) {
+	for _, backend := range backends() {
 		if ctx.Err() == nil {
 			d.backend(ctx, backend)
 		}

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,11 +15,15 @@ import (
 
 	"github.com/ripple-hpc/ripple/backends/cluster"
 	"github.com/ripple-hpc/ripple/backends/device"
+	"github.com/ripple-hpc/ripple/backends/engine"
 	"github.com/ripple-hpc/ripple/dsl"
 	"github.com/ripple-hpc/ripple/kernel/console"
 	"github.com/ripple-hpc/ripple/session"
 	"github.com/ripple-hpc/ripple/viz/terminal"
 )
+
+// backends lists the back ends that can be asked for by name.
+func backends() []string { return append([]string{engine.Go, engine.OpenMP}, device.Backends()...) }
 
 // addRuntimeFlags gives a command the flags that runtimeConfig reads.
 func addRuntimeFlags(command *cobra.Command) {
@@ -103,13 +108,18 @@ func deviceSettings(command *cobra.Command) (s device.Settings, err error) {
 			return s, err
 		}
 	}
+	if err := s.Check(); err != nil {
+		return s, usageError{err}
+	}
 	return s, nil
 }
 
 // runtimeConfig reads how the DSL is to compute. Its paths are absolute, since a cell may change the directory.
 func runtimeConfig(command *cobra.Command) (c dsl.Config, err error) {
-	backend, _ := setting(command, "backend")
-	c.Backend = strings.ToLower(backend)
+	backend, origin := setting(command, "backend")
+	if c.Backend = strings.ToLower(backend); !slices.Contains(append(backends(), engine.Auto, ""), c.Backend) {
+		return c, usageError{fmt.Errorf("%s must be auto or one of %s, not %q", origin, strings.Join(backends(), ", "), backend)}
+	}
 	if c.Ranks, err = countSetting(command, "ranks"); err != nil {
 		return c, err
 	}
