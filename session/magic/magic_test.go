@@ -52,7 +52,7 @@ func TestJudge(t *testing.T) {
 		},
 		Incomplete: {
 			"f(", "x := 1 +", "if x {\n\ty()", "s := `a", "/* a", "for i := 0;", "g.", "%%time", "%%time\nx := 1",
-			"%%time\nfor {\n", "%who\nf(1,",
+			"%%time\nfor {\n", "%%time\n%%spmd\nfor {\n", "%who\nf(1,",
 		},
 		Invalid: {"}", "x := := 1", `"a`, "1 2", "f(1))", "x = #"},
 	} {

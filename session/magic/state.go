@@ -1,6 +1,7 @@
 package magic
 
 import (
+	"bytes"
 	"go/parser"
 	"go/token"
 	"strings"
@@ -24,7 +25,7 @@ func Judge(text string) (state State, depth int) {
 		if part.Kind != Go && part.Kind != Cell {
 			continue
 		}
-		run := scanGo([]byte(part.Body))
+		run := lastRun([]byte(part.Body))
 		if run.inText {
 			run.depth = 0 // what follows is text, which must not be indented
 		}
@@ -44,6 +45,17 @@ func Judge(text string) (state State, depth int) {
 		}
 	}
 	return state, 0
+}
+
+// lastRun scans what follows the last magic, since a cell magic's body may hold more of them.
+func lastRun(source []byte) goRun {
+	for {
+		run := scanGo(source)
+		if run.end == len(source) {
+			return run
+		}
+		_, source, _ = bytes.Cut(source[run.end:], []byte("\n"))
+	}
 }
 
 func endsInBlankLine(text string) bool {
