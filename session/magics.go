@@ -27,6 +27,16 @@ type call struct {
 	body Source
 }
 
+// refuseMagics returns an error at the first magic in the body, if it has one.
+func (c call) refuseMagics(reason string) error {
+	for _, part := range magic.Split(c.body.Text) {
+		if part.Kind != magic.Go {
+			return locate(errors.New(reason), c.body, part.Line, part.Column)
+		}
+	}
+	return nil
+}
+
 // commands lists the magics. An entry here is all that running, %help, ?name and completion need.
 func commands() []command {
 	return []command{

@@ -35,7 +35,7 @@ const (
 type Config struct {
 	// Dir is where source packages are looked for.
 	Dir string
-	// Runtime says how the DSL computes. The session sets its Notify, Log, Progress and Failed.
+	// Runtime says how the DSL computes. The session sets its Notify, Print, Log, Progress and Failed.
 	Runtime dsl.Config
 	// LogLevel is where %log starts.
 	LogLevel slog.Level

@@ -2,18 +2,14 @@ package session
 
 import (
 	"context"
-	"errors"
 
-	"github.com/ripple-hpc/ripple/session/magic"
 	"github.com/ripple-hpc/ripple/session/spmd"
 	"github.com/ripple-hpc/ripple/viz/display"
 )
 
 func (s *Session) spmd(ctx context.Context, c call) error {
-	for _, part := range magic.Split(c.body.Text) {
-		if part.Kind != magic.Go {
-			return locate(errors.New("the ranks run only Go; put this line before %%spmd, or in a cell of its own"), c.body, part.Line, part.Column)
-		}
+	if err := c.refuseMagics("the ranks run only Go; put this line before %%spmd, or in a cell of its own"); err != nil {
+		return err
 	}
 	in, err := s.space.interpreter()
 	if err != nil {

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/ripple-hpc/ripple/session/magic"
 )
 
 func (s *Session) time(ctx context.Context, c call) error {
@@ -34,10 +32,8 @@ func (s *Session) timeit(ctx context.Context, c call) error {
 		budget      = 5.0  // seconds, after which two runs are enough
 		mostRuns    = 5
 	)
-	for _, part := range magic.Split(c.body.Text) {
-		if part.Kind != magic.Go {
-			return locate(fmt.Errorf("%%%%timeit repeats only Go; use %%%%time"), c.body, part.Line, part.Column)
-		}
+	if err := c.refuseMagics("%%timeit repeats only Go; use %%time"); err != nil {
+		return err
 	}
 	measure := func(loops int) (float64, error) {
 		// The loop opens on the magic's own line, so the body keeps its positions.
