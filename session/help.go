@@ -79,10 +79,10 @@ func (s *Session) complete(text string, offset int) assist.Completion {
 		}
 		return assist.Completion{Start: offset, End: offset}
 	}
-	start := line.Offset + strings.LastIndexAny(text[line.Offset:offset], " \t!?") + 1
 	if line.Kind == magic.Shell {
-		return assist.CompletePath(text, start, offset)
+		return assist.CompleteCommand(text, min(line.Offset+1, offset), offset)
 	}
+	start := line.Offset + strings.LastIndexAny(text[line.Offset:offset], " \t?") + 1
 	found := assist.Completion{Start: start, End: offset}
 	for _, c := range commands() {
 		if strings.HasPrefix(text[start:], "%") {

@@ -2,8 +2,11 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -147,7 +150,7 @@ func TestComplete(t *testing.T) {
 	s := newSession(t)
 	converse(t, s, "type inner struct{ depth int }; type outer struct{ inner; deep bool }\n"+
 		"func (o *outer) dent() {}\nvar αβγ outer", "^$")
-	for marked, want := range map[string]string{ // | is the cursor
+	completes(t, s, map[string]string{
 		"αβ|":                            "αβγ",
 		"αβγ.de|":                        "deep dent depth",
 		"x := αβγ.inner.|":               "depth",
@@ -165,7 +168,50 @@ func TestComplete(t *testing.T) {
 		"!cat magi|":                     "magic/ magics.go",
 		"// math.Hyp|":                   "",
 		"nothing.|":                      "",
-	} {
+	})
+}
+
+func TestCompleteKeysOfALiteral(t *testing.T) {
+	s := newSession(t)
+	converse(t, s, "type inner struct{ depth int }; type far struct{ dew int }\n"+
+		"type outer struct{ inner; *far; deep bool }\nfunc (outer) dent() {}", "^$")
+	completes(t, s, map[string]string{
+		"outer{dee|":                       "deep",
+		"x := &outer{\n\tdep|\n}":          "depth",
+		"outer{deep: true, |}":             "inner depth far",
+		"[]*outer{{dee|":                   "deep",
+		"func f() any { return outer{dee|": "deep",
+		"fmt.Println(image.Point{|":        "X Y",
+		"outer{deep: dee|":                 "",
+		"outer{deep: max(1, dee|":          "",
+		"[]outer{dee|":                     "",
+		"depot := 1; inner{dep|":           "depot depth",
+	})
+}
+
+func TestCompletedFileNamesStayNames(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{`my "$x"/a;b`, "odd/\x1b[2J", "odd/`"} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte("found"), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s := newSession(t)
+	completes(t, s, map[string]string{
+		`!cat my|`:             `my\ \"\$x\"/`,
+		`!cat <my\ \"\$x\"/|`:  `a\;b`,
+		`os.Open("my|`:         `my \"$x\"/`,
+		`os.Open("my \"$x\"/|`: `a;b`,
+		"os.Open(`my|":         `my "$x"/`,
+		"os.Open(`odd/|":       "",
+	})
+	converse(t, s, `!cat my\ \"\$x\"/a\;b`, `^found$`)
+}
+
+// completes checks the matches for each text, in which | is the cursor.
+func completes(t *testing.T, s *Session, cases map[string]string) {
+	t.Helper()
+	for marked, want := range cases {
 		before, after, _ := strings.Cut(marked, "|")
 		var got []string
 		for _, m := range s.Complete(before+after, len(before)).Matches {

@@ -7,8 +7,6 @@ import (
 	"go/scanner"
 	"go/token"
 	"go/types"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -42,7 +40,7 @@ func (c *Completion) Offer(text string, m Match) {
 	}
 }
 
-// Complete returns the names, members, import paths or file names that could end at offset.
+// Complete returns the names, members, keys, import paths or file names that could end at offset.
 func Complete(in *interpreter.Interpreter, text string, offset int) Completion {
 	c := Completion{Start: wordStart(text, offset), End: offset}
 	switch kind, start, inImport := enclosingText(text, offset); {
@@ -53,7 +51,7 @@ func Complete(in *interpreter.Interpreter, text string, offset int) Completion {
 		}
 		return c
 	case kind == token.STRING:
-		return CompletePath(text, start+1, offset)
+		return completeString(text, start, offset)
 	case kind != token.ILLEGAL:
 		return c
 	}
@@ -63,6 +61,12 @@ func Complete(in *interpreter.Interpreter, text string, offset int) Completion {
 			c.Offer(text, match(member))
 		}
 	} else {
+		for _, field := range keys(probe, before) {
+			c.Offer(text, match(field))
+		}
+		if prefix == "" && len(c.Matches) > 0 { // All the names in scope would bury the fields.
+			return c
+		}
 		for _, name := range probe.Names(c.Start, prefix) {
 			if object := probe.Lookup(c.Start, name); object != nil {
 				c.Offer(text, match(object))
@@ -74,23 +78,6 @@ func Complete(in *interpreter.Interpreter, text string, offset int) Completion {
 	}
 	slices.SortStableFunc(c.Matches, func(a, b Match) int { return strings.Compare(a.Text, b.Text) })
 	c.Matches = slices.CompactFunc(c.Matches, func(a, b Match) bool { return a.Text == b.Text })
-	return c
-}
-
-// CompletePath returns the files whose paths start with text[start:end].
-func CompletePath(text string, start, end int) Completion {
-	dir, name := filepath.Split(text[start:end])
-	c := Completion{Start: end - len(name), End: end}
-	entries, _ := os.ReadDir(filepath.Clean(dir)) // a folder that cannot be read has no completions
-	for _, entry := range entries {
-		m := Match{Text: entry.Name(), Kind: "path"}
-		if entry.IsDir() {
-			m.Text += "/"
-		}
-		if name != "" || m.Text[0] != '.' {
-			c.Offer(text, m)
-		}
-	}
 	return c
 }
 
@@ -143,6 +130,36 @@ func selectable(probe interpreter.Probe, dot int) []types.Object {
 		}
 	}
 	return nil
+}
+
+// keys returns the fields that are not yet named, if the text before ends where a struct literal's key could start.
+func keys(probe interpreter.Probe, before string) []types.Object {
+	if !strings.HasSuffix(before, "{") && !strings.HasSuffix(before, ",") {
+		return nil
+	}
+	path := probe.Path(len(before) - 1)
+	if len(path) == 0 {
+		return nil
+	}
+	literal, ok := path[0].(*ast.CompositeLit)
+	if !ok || probe.Info.TypeOf(literal) == nil {
+		return nil
+	}
+	t := probe.Info.TypeOf(literal)
+	if pointer, ok := t.Underlying().(*types.Pointer); ok { // as in []*T{{
+		t = pointer.Elem()
+	}
+	named := map[string]bool{}
+	for _, element := range literal.Elts {
+		if pair, ok := element.(*ast.KeyValueExpr); ok {
+			named[types.ExprString(pair.Key)] = true
+		}
+	}
+	return slices.DeleteFunc(members(probe, nil, t), func(member types.Object) bool {
+		_, isField := member.(*types.Var)
+		found, _, throughPointer := types.LookupFieldOrMethod(t, false, member.Pkg(), member.Name())
+		return !isField || found != member || throughPointer || named[member.Name()]
+	})
 }
 
 // members returns the names in object if it is a package, or else the fields and methods of t.
