@@ -61,6 +61,10 @@ func TestDeclaringAgain(t *testing.T) {
 			"type P struct{}\nfunc (P) N[T any](T) int { return 1 }\np := P{}\nfunc h() int { return p.N(0.5) }",
 			"h()", "func (P) N[U any](U) int { return 2 }", "h() + 10*p.N(``)", "22",
 		},
+		"a closure sees a generic method's new body": {
+			"type P struct{}\nfunc (P) N[T any](T) int { return 1 }\nf := func() int { return P{}.N(0) }",
+			"func (P) N[T any](T) int { return 2 }", "f()", "2",
+		},
 		"generic methods of generic types": {
 			"type L[T any] []T\nfunc (L[T]) To[U any]() L[U] { return nil }\nl := L[int]{}\nfunc h() any { return l.To[bool]() }",
 			"h()", "func (L[T]) To[U any]() L[U] { return make(L[U], 1) }", "h()", "[false]",
@@ -68,6 +72,10 @@ func TestDeclaringAgain(t *testing.T) {
 		"a generic method with another signature": {
 			"type L[T any] []T\nfunc (L[T]) N[U any](U) int { return 1 }\nl := L[int]{}\nfunc h() int { return l.N(0) }",
 			"h()", "func (*L[T]) N[V any](V, ...T) int { return 2 }", "h()", "2",
+		},
+		"a generic method with another result": {
+			"type P struct{}\nfunc (P) N[T any](T) int { return 1 }\np := P{}\nfunc h() any { return p.N(0) }",
+			"func (P) N[T any](T) string { return `two` }", "h()", "two",
 		},
 		"a generic method that takes fewer types": {
 			"type P struct{}\nfunc (P) N[T any](x T) T { return x }\np := P{}\nfunc h() bool { return p.N(true) }",

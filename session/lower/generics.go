@@ -47,8 +47,8 @@ func (l *Linker) recordGenerics(p *Program) {
 	}
 }
 
-// renewInstances gives a generic method's new body to the code that calls the earlier one. That code is not checked
-// again, since it may reach the method through a value alone.
+// renewInstances gives a generic method's new body to the code that calls the earlier one. Checking the callers
+// again, as a new signature does through FullKey, would miss those in stored closures.
 func (l *Linker) renewInstances(method *types.Func) {
 	for _, args := range l.ofMethods[l.session.FuncKey(method)] {
 		var receiver types.Type = receiverOf(method).Origin()
