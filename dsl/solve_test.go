@@ -338,6 +338,27 @@ func TestRoundingEndsASolveInFloat32(t *testing.T) {
 	}
 }
 
+func TestASolveIsRightNearUnderflow(t *testing.T) {
+	onEachBackend(t, func(t *testing.T, rt *Runtime) {
+		for precision, tiny := range map[GridOption]float64{Float32: 1e-34, Float64: 1e-304} {
+			g := rt.NewGrid(Shape(257, 257), precision)
+			p := g.Field("p").Dirichlet(0)
+			for _, guess := range []float64{0, 1e10} {
+				Solve(Eq(Neg(Laplace(p.Set(guess))), tiny), p)
+				near(t, "the centre", p.At(128, 128)/tiny, 0.0736705, 2e-7)
+			}
+			// The slowest mode loses two thirds in each step, all the way down to nothing.
+			u := g.TimeField("u").Dirichlet(0).Set(Mul(1e6*tiny, Mul(Sin(Mul(math.Pi, g.X())), Sin(Mul(math.Pi, g.Y())))))
+			op := NewOperator(Eq(Dt(u), Laplace(u.Next())).For(u.Next()))
+			op.Run(10, 0.1)
+			near(t, "the decay", u.At(128, 128)/(1e6*tiny)*math.Pow(1+0.8*math.Pow(256*math.Sin(math.Pi/512), 2), 10), 1, 1e-5)
+			if op.Run(25, 0.1); Abs(u).Max() > 1e-3*tiny {
+				t.Errorf("the field stopped decaying at %v", Abs(u).Max())
+			}
+		}
+	})
+}
+
 func TestAFailedImplicitStepEndsTheRun(t *testing.T) {
 	g := onGo(t).NewGrid(Shape(40, 40))
 	u := g.TimeField("u").Dirichlet(0).Set(1)

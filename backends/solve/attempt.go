@@ -71,22 +71,6 @@ func (a *attempt) begin() bool {
 	return true
 }
 
-// safeNorm is norm for a vector whose squares may leave the range of its precision.
-func (a *attempt) safeNorm(t term, first ...assignment) float64 {
-	wide := math.Pow(a.epsilon(), -2.5)
-	if !a.space.Grid.Single {
-		wide = 1e140
-	}
-	switch size := a.norm(t, first...); {
-	case size > wide:
-		return a.norm(t.times(1/wide/wide)) * wide * wide
-	case size < 1/wide*1e4:
-		return a.norm(t.times(wide)) / wide
-	default:
-		return size
-	}
-}
-
 // mean returns that of a right side, whose rows are weighted.
 func (a *attempt) mean(v vector) float64 {
 	sums := a.dots(of(v), of(0), of(0).with(weighted), of(0))
@@ -104,10 +88,13 @@ func (a *attempt) checkCompatible() {
 	}
 }
 
-// end removes the constant that a singular problem leaves open.
-func (a *attempt) end() {
+// end removes the constant that a singular problem leaves open, and the factor that magnify gave.
+func (a *attempt) end(factor float64) {
 	if a.solver.singular {
 		a.update(set(a.x, of(a.x), of(0).times(-a.dot(of(a.x), of(0))/float64(a.box.Size()))))
+	}
+	if factor != 1 {
+		a.update(set(a.x, of(a.x).times(1/factor)))
 	}
 }
 
