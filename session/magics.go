@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/ripple-hpc/ripple/backends/engine"
 	"github.com/ripple-hpc/ripple/session/magic"
 )
 
@@ -40,7 +41,7 @@ func (c call) refuseMagics(reason string) error {
 // commands lists the magics. An entry here is all that running, %help, ?name and completion need.
 func commands() []command {
 	return []command{
-		{"%backend", "[NAME]", "Show or switch the back end.", []string{"auto", "go", "openmp", "omptarget", "cuda", "hip"}, (*Session).backend},
+		{"%backend", "[NAME]", "Show or switch the back end.", engine.Backends(), (*Session).backend},
 		{"%device", "[KIND]", "Show or choose what stands in for a GPU.", []string{"gpu", "cpu", "emulator"}, (*Session).device},
 		{"%ranks", "[N]", "Show or change the number of ranks.", nil, (*Session).ranks},
 		{"%threads", "[N]", "Show or change the number of threads in each rank.", nil, (*Session).threads},

@@ -27,6 +27,9 @@ const (
 	OpenMP = "openmp"
 )
 
+// Backends lists those that can be asked for, with Auto first.
+func Backends() []string { return append([]string{Auto, Go, OpenMP}, device.Backends()...) }
+
 // MaxThreads is the most threads that may be asked for.
 const MaxThreads = 1024
 
@@ -97,7 +100,7 @@ func (c Config) Check() error {
 		}
 		return nil
 	}
-	return fmt.Errorf("there is no back end %q; use auto, go, openmp, omptarget, cuda or hip", c.Backend)
+	return fmt.Errorf("there is no back end %q; use one of %s", c.Backend, strings.Join(Backends(), ", "))
 }
 
 // Handle answers a request. Cancelling ctx stops a compiler, but never a batch that has begun.
@@ -172,6 +175,9 @@ func (e *Engine) Close() {
 	}
 	e.use(nil)
 	e.spares.trim(0)
+	if e.cache != nil {
+		e.cache.Close()
+	}
 	for d, desk := range e.desks {
 		desk.sweep(true)
 		d.Close()

@@ -41,13 +41,16 @@ func Row[T float32 | float64](v View, node ir.Vec, n int) []T {
 	return unsafe.Slice((*T)(v.storage.address(node)), n)
 }
 
-// compileProductAbove is the number of rows that the pure-Go product gets through while a compiler would run.
-const compileProductAbove = 3_000_000
+// After so many rows in pure Go the product's compiler starts, and after so many more it has had time to finish.
+const prepareProductAbove, compileProductAbove = 1_000_000, 20_000_000
 
 // Multiply sets a rank's share of y to a matrix times its share of x, or adds that. Both have one axis.
 // It returns the time that it spent compiling.
 func (e *Engine) Multiply(ctx context.Context, m *sparse.Packed, x, y View, add bool) time.Duration {
 	var compiling time.Duration
+	if e.compiled != nil && e.multiplied <= prepareProductAbove && e.multiplied+m.Rows > prepareProductAbove {
+		e.compiled.PrepareProduct(x.Single)
+	}
 	e.multiplied += m.Rows
 	product, tried := e.products[x.Single]
 	if !tried && e.compiled != nil && (e.multiplied > compileProductAbove || m.Rows > 100_000 || e.config.Tiling != nil) {

@@ -82,6 +82,9 @@ func (b *batch) place(ctx context.Context) error {
 func (b *batch) compile(ctx context.Context) error {
 	p, layout := b.program, b.space.layout
 	if b.on == nil {
+		if b.Run.Prepare && b.compiled != nil {
+			b.compiled.Prepare(p.local, layout, p.use())
+		}
 		return b.prepare(ctx, p, layout)
 	}
 	if p.code != nil && p.layout == layout {

@@ -226,6 +226,16 @@ func (e *Engine) short(p *program) bool {
 	return !p.repeated && e.config.Tiling == nil && p.local.Work(p.local.Body) < compileAbove*e.config.Threads*e.comm.Size()
 }
 
+func (p *program) use() codegen.Use {
+	switch {
+	case !p.repeated:
+		return codegen.Once
+	case p.stepwise:
+		return codegen.Stepwise
+	}
+	return codegen.Stepping
+}
+
 func (p *program) dropCode() {
 	if p.queued != nil {
 		p.queued.Close()
@@ -242,13 +252,7 @@ func (e *Engine) prepare(ctx context.Context, p *program, layout ir.Layout) erro
 		p.code = reference.New(p.local, layout, e.config.Threads)
 		return nil
 	}
-	use := codegen.Stepping
-	if !p.repeated {
-		use = codegen.Once
-	} else if p.stepwise {
-		use = codegen.Stepwise
-	}
-	compiled, err := e.compiled.Compile(ctx, p.local, layout, use)
+	compiled, err := e.compiled.Compile(ctx, p.local, layout, p.use())
 	switch {
 	case err == nil:
 		p.code = compiled

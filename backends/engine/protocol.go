@@ -221,6 +221,8 @@ type Run struct {
 	Reports  bool // a solve stops now and then with its Progress
 	// These go with Program. A stepwise one is always run a step at a time, and one to interpret is too small to compile.
 	Stepwise, Interpret bool
+	// Prepare says that a program to interpret will soon come again, to be compiled.
+	Prepare bool
 	// Queued lets a device answer before it has finished. The program must have no checks, and its kernels are not timed.
 	Queued bool
 }

@@ -24,6 +24,8 @@ type Cache struct {
 	loaded   map[string]*Library
 	Compiles int
 	Hits     int
+
+	background *background // nil until Prepare needs it
 }
 
 // NewCache returns the cache under root, or under the user's cache folder if
@@ -55,13 +57,17 @@ type Library struct {
 // Function returns the address of an exported function.
 func (l *Library) Function(name string) (uintptr, error) { return purego.Dlsym(l.handle, name) }
 
+// keyFor names the shared object that a toolchain makes of some source.
+func (c *Cache) keyFor(t *Toolchain, source string) string {
+	if translate := t.Recipe().Translate; translate != nil {
+		source = translate(source)
+	}
+	return c.Key(append(t.arguments(), t.stamp, source)...)
+}
+
 // Load returns the library for some source, and compiles it only if no process has. Name is for messages.
 func (c *Cache) Load(ctx context.Context, t *Toolchain, name, source string) (*Library, error) {
-	compiled := source
-	if translate := t.Recipe().Translate; translate != nil {
-		compiled = translate(source)
-	}
-	key := c.Key(append(t.arguments(), t.stamp, compiled)...)
+	key := c.keyFor(t, source)
 	if library := c.loaded[key]; library != nil {
 		return library, nil
 	}

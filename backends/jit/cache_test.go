@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ebitengine/purego"
 
@@ -57,6 +58,29 @@ func answer(t *testing.T, root, cpu, source string, flags ...string) int {
 	must(t, err)
 	result, _, _ := purego.SyscallN(function)
 	return int(result)
+}
+
+func TestPreparedCodeIsCompiledOnce(t *testing.T) {
+	root := newRoot(t)
+	cache, toolchain := NewCache(root, "cpu"), toolchainIn(t, root)
+	cache.Prepare(toolchain, "the test", "not C")
+	cache.Prepare(toolchain, "the test", answerSource)
+	for compiles(root) < 2 {
+		time.Sleep(time.Millisecond)
+	}
+	if got := answer(t, root, "cpu", answerSource); got != 42 || compiles(root) != 2 {
+		t.Errorf("it answers %d after %d compiles; want 42 after 2", got, compiles(root))
+	}
+	if _, err := cache.Load(t.Context(), toolchain, "the test", "not C"); err == nil {
+		t.Error("a failure in the background was lost")
+	}
+	// Close must end a compiler that never would.
+	must(t, os.WriteFile(filepath.Join(root, "cc"), []byte("#!/bin/sh\necho run >>\"$0.log\"\nexec sleep 3600\n"), 0o700))
+	before := compiles(root)
+	for cache.Prepare(toolchain, "the test", "int endless;"); compiles(root) == before; {
+		time.Sleep(time.Millisecond)
+	}
+	cache.Close()
 }
 
 func TestWhatAnEntryIsKeyedOn(t *testing.T) {

@@ -85,6 +85,14 @@ type job struct {
 	done     *int
 }
 
+// Prepare starts on a program in the background, so that Compile need not wait for it.
+func (b *Backend) Prepare(p *ir.Program, layout ir.Layout, use codegen.Use) {
+	if b.runner == nil {
+		b.Cache.Prepare(b.Toolchain, p.Name, codegen.Runner())
+	}
+	b.Cache.Prepare(b.Toolchain, p.Name, codegen.Generate(p, layout, use).Source)
+}
+
 // Compile builds a program whose exchanges are already launches.
 func (b *Backend) Compile(ctx context.Context, p *ir.Program, layout ir.Layout, use codegen.Use) (*Program, error) {
 	unit, repeated := codegen.Generate(p, layout, use), use != codegen.Once

@@ -28,13 +28,23 @@ type productJob struct {
 // Product is sparse.Product in compiled form, for vectors of one precision.
 type Product func(m *sparse.Packed, x, y unsafe.Pointer, add bool)
 
+const productName = "the sparse product"
+
+func productFor(single bool) string {
+	if single {
+		return "typedef float real;\n" + productSource
+	}
+	return "typedef double real;\n" + productSource
+}
+
+// PrepareProduct starts on the product in the background.
+func (b *Backend) PrepareProduct(single bool) {
+	b.Cache.Prepare(b.Toolchain, productName, productFor(single))
+}
+
 // CompileProduct builds the product for float32 vectors, or for float64 ones.
 func (b *Backend) CompileProduct(ctx context.Context, single bool) (Product, error) {
-	element := "typedef double real;\n"
-	if single {
-		element = "typedef float real;\n"
-	}
-	library, err := b.Cache.Load(ctx, b.Toolchain, "the sparse product", element+productSource)
+	library, err := b.Cache.Load(ctx, b.Toolchain, productName, productFor(single))
 	if err != nil {
 		return nil, err
 	}

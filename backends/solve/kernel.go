@@ -9,11 +9,12 @@ import (
 	"github.com/ripple-hpc/ripple/backends/ir"
 )
 
-// Work is in instructions. A kernel is compiled at once if one launch is this
-// much, or later when the pure-Go back end has spent a compiler's time on it.
+// Work is in instructions. A kernel is compiled at once if one launch is this much. Any other starts in pure Go, and
+// its compiler in the background. It changes over after a fixed amount of work, so that no rounding depends on a clock.
 const (
 	compileAtOnce = 1_000_000
-	compileLater  = 50_000_000
+	prepareLater  = 20_000_000
+	compileLater  = 300_000_000
 )
 
 // routine is a program whose first slots are vectors that each call names.
@@ -174,18 +175,23 @@ type workKey struct {
 	terms int
 }
 
-// worthCompiling counts one more launch of a routine.
-func (e *Engine) worthCompiling(r *routine) bool {
+// worthCompiling counts one more launch of a routine. Soon is true for one launch, well before now is.
+func (e *Engine) worthCompiling(r *routine) (now, soon bool) {
 	const mostKeys = 10_000
+	if r.compiled {
+		return true, false
+	}
 	// On a device, only a few numbers that come from no vector are left to the host.
 	if e.HasDevice() {
-		return len(r.program.Slots) > 0 || r.work > compileAtOnce/100
+		return len(r.program.Slots) > 0 || r.work > compileAtOnce/100, false
 	}
 	if len(e.interpreted) > mostKeys {
 		clear(e.interpreted)
 	}
-	e.interpreted[r.key] += r.work
-	return r.work > compileAtOnce || e.interpreted[r.key] > compileLater
+	before := e.interpreted[r.key]
+	after := before + r.work
+	e.interpreted[r.key], now = after, r.work > compileAtOnce || after > compileLater
+	return now, !now && before <= prepareLater && after > prepareLater
 }
 
 // launch runs the routine with a name, whose kernels are built the first time. It returns this rank's part of what the last one folds.
@@ -196,7 +202,8 @@ func (l *level) launch(name string, vectors []vector, scalars []float64, kernels
 		k.key, l.routines[name] = workKey{name, l.space.Grid, len(l.stencil.Terms)}, k
 	}
 	run := &engine.Run{Space: l.space, ID: k.id, Stepwise: true, Queued: true, Scalars: slices.Concat(l.scalars, scalars), Times: l.scalars[ir.TimeScalar:][:1]}
-	if worth := k.compiled || l.worthCompiling(k); k.id == 0 || worth != k.compiled {
+	worth, soon := l.worthCompiling(k)
+	if run.Prepare = soon; k.id == 0 || worth != k.compiled {
 		run.ID, run.Program, run.Interpret = l.newID(), k.program, !worth
 		l.owned = append(l.owned, run.ID)
 	}

@@ -21,7 +21,7 @@ func addCompletions(root *cobra.Command) {
 	root.CompletionOptions.SetDefaultShellCompDirective(cobra.ShellCompDirectiveNoFileComp)
 	folders := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	values := map[string]cobra.CompletionFunc{
-		"backend":         cobra.FixedCompletions(append([]string{engine.Auto}, backends()...), cobra.ShellCompDirectiveNoFileComp),
+		"backend":         cobra.FixedCompletions(engine.Backends(), cobra.ShellCompDirectiveNoFileComp),
 		"mpi":             cobra.FixedCompletions([]string{"openmpi", "mpich"}, cobra.ShellCompDirectiveNoFileComp),
 		"output":          cobra.FixedCompletions([]string{"ipynb"}, cobra.ShellCompDirectiveFilterFileExt),
 		"connection-file": cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveFilterFileExt),

@@ -80,7 +80,7 @@ func (d *doctor) examine(ctx context.Context) {
 	for _, note := range notes {
 		d.say("gpu", "no", "%s", note)
 	}
-	for _, backend := range backends() {
+	for _, backend := range engine.Backends()[1:] {
 		if ctx.Err() == nil {
 			d.backend(ctx, backend)
 		}

@@ -126,7 +126,7 @@ func TestMistakesOnTheCommandLine(t *testing.T) {
 	h.ripple("run").want(2, `^$`, `takes one file`)
 	h.ripple("run", "missing.rpl").want(1, `^$`, `missing.rpl: no such file`)
 	h.ripple("--threads", "0").want(2, `^$`, `--threads must be a whole number`)
-	h.ripple("--backend", "abacus").want(2, `^$`, `--backend must be auto or one of go, `)
+	h.ripple("--backend", "abacus").want(2, `^$`, `--backend must be one of auto, go, `)
 	h.with("RIPPLE_RANKS=two").ripple().want(2, `^$`, `RIPPLE_RANKS must be a whole number`)
 	h.with("RIPPLE_CFLAGS=-D'A").ripple().want(2, `^$`, `RIPPLE_CFLAGS`)
 	h.ripple("kernel").want(2, `^$`, `-f FILE`)

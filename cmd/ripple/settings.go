@@ -22,9 +22,6 @@ import (
 	"github.com/ripple-hpc/ripple/viz/terminal"
 )
 
-// backends lists the back ends that can be asked for by name.
-func backends() []string { return append([]string{engine.Go, engine.OpenMP}, device.Backends()...) }
-
 // addRuntimeFlags gives a command the flags that runtimeConfig reads.
 func addRuntimeFlags(command *cobra.Command) {
 	flags := command.Flags()
@@ -117,8 +114,8 @@ func deviceSettings(command *cobra.Command) (s device.Settings, err error) {
 // runtimeConfig reads how the DSL is to compute. Its paths are absolute, since a cell may change the directory.
 func runtimeConfig(command *cobra.Command) (c dsl.Config, err error) {
 	backend, origin := setting(command, "backend")
-	if c.Backend = strings.ToLower(backend); !slices.Contains(append(backends(), engine.Auto, ""), c.Backend) {
-		return c, usageError{fmt.Errorf("%s must be auto or one of %s, not %q", origin, strings.Join(backends(), ", "), backend)}
+	if c.Backend = strings.ToLower(backend); c.Backend != "" && !slices.Contains(engine.Backends(), c.Backend) {
+		return c, usageError{fmt.Errorf("%s must be one of %s, not %q", origin, strings.Join(engine.Backends(), ", "), backend)}
 	}
 	if c.Ranks, err = countSetting(command, "ranks"); err != nil {
 		return c, err

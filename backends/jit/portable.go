@@ -23,7 +23,7 @@ func Portable(command []string) *Toolchain {
 
 // Build compiles source for another process to load, unless that has been done, and returns its key.
 func (c *Cache) Build(ctx context.Context, t *Toolchain, name, source string) (string, error) {
-	key := c.Key(append(t.arguments(), t.stamp, source)...)
+	key := c.keyFor(t, source)
 	if _, ok := c.Find(key); ok {
 		return key, nil
 	}
