@@ -108,13 +108,13 @@ func (s *streams) answer(current *cancellation, guest Guest, served chan<- error
 				}
 				reply.Guests = [][]byte{answer}
 			}
-			if err := encoder.Encode(reply); err != nil {
+			if err := sendReply(s.replies, encoder, reply); err != nil {
 				return fmt.Errorf("sending a reply: %w", err)
 			}
 		}
 	}
 	e.TakeOver = func(reply *engine.Reply) {
-		err := encoder.Encode(reply)
+		err := sendReply(s.replies, encoder, reply)
 		if err == nil {
 			err = loop()
 		}

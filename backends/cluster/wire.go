@@ -61,11 +61,48 @@ func (w *wire) Receive(ctx context.Context) (*engine.Reply, error) {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, ctx.Err()
 	}
-	reply := &engine.Reply{}
-	if err != nil || w.decoder.Decode(reply) != nil {
+	var message answer
+	if err != nil || w.decoder.Decode(&message) != nil {
 		return nil, w.broken()
 	}
-	return reply, nil
+	bulk := message.Reply.Bulk()
+	for _, part := range message.Apart {
+		*bulk[part.Index] = engine.NewValues(part.Count)
+		if _, err := io.ReadFull(w.reader, bulk[part.Index].Bytes()); err != nil {
+			return nil, w.broken()
+		}
+	}
+	return &message.Reply, nil
+}
+
+// An answer is a reply less its long lists of numbers, whose bytes follow. Gob would copy them three more times.
+type answer struct {
+	Reply engine.Reply
+	Apart []apart
+}
+
+// apart is a list's place in the reply's Bulk, and its length.
+type apart struct{ Index, Count int }
+
+// sendReply empties the reply's long lists.
+func sendReply(stream io.Writer, encoder *gob.Encoder, reply *engine.Reply) error {
+	const long = 1 << 12
+	message := answer{Reply: *reply}
+	var lists []engine.Floats
+	for i, list := range message.Reply.Bulk() {
+		if len(*list) >= long {
+			message.Apart, lists, *list = append(message.Apart, apart{i, len(*list)}), append(lists, *list), nil
+		}
+	}
+	if err := encoder.Encode(&message); err != nil {
+		return err
+	}
+	for _, list := range lists {
+		if _, err := stream.Write(list.Bytes()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *wire) Cancel() {

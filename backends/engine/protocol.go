@@ -57,6 +57,20 @@ type Reply struct {
 	Progress *Solution
 }
 
+// Bulk returns the reply's lists of numbers that can be long.
+func (r *Reply) Bulk() []*Floats {
+	lists := []*Floats{&r.Values}
+	if r.Raster != nil {
+		lists = append(lists, &r.Raster.Values)
+	}
+	if r.Ran != nil {
+		for i := range r.Ran.Tables {
+			lists = append(lists, &r.Ran.Tables[i].Values)
+		}
+	}
+	return lists
+}
+
 // A Loan lets a guest read and write a field.
 type Loan struct {
 	Name    string
