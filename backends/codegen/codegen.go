@@ -50,12 +50,13 @@ type Entry struct {
 type Unit struct {
 	Source      string
 	Setup, Body []Entry
+	Numbers     []float64 // that must follow the program's scalars in each step
 }
 
 // Use is how a program's body is run, which decides how much of a compiler's time it is worth.
 type Use int
 
-// The uses.
+// The uses. Only the last gets code that is particular to its grid.
 const (
 	Once     Use = iota
 	Stepwise     // often, but with other work between its steps, so that memory limits it
@@ -72,6 +73,7 @@ type generator struct {
 	layout    ir.Layout
 	use       Use
 	functions []function
+	numbers   *numbers
 }
 
 // Generate prints a program whose exchanges are already launches.
@@ -80,14 +82,21 @@ func Generate(p *ir.Program, layout ir.Layout, use Use) Unit {
 	unit := Unit{Setup: g.entries(p.Setup, false), Body: g.entries(p.Body, use != Once)}
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n#define REAL_BYTES %d\n", comment(p.Name), layout.ElementBytes())
-	fmt.Fprintf(&b, "#define PLANE %dL\n#define ROW %dL\n%s", layout.Stride[0], layout.Stride[1], included(prelude))
+	if use == Stepping {
+		fmt.Fprintf(&b, "#define PLANE %dL\n#define ROW %dL\n", layout.Stride[0], layout.Stride[1])
+	} else {
+		g.numbers = &numbers{p.Scalars, []float64{float64(layout.Stride[0]), float64(layout.Stride[1])}}
+	}
+	b.WriteString(included(prelude))
 	var names []string
 	for i, f := range g.functions {
 		names = append(names, fmt.Sprintf("kernel%d_%s", f.kernel, [...]string{"any", "core", "thin", "sites"}[f.form]))
 		b.WriteString(g.function(names[i], f))
 	}
 	fmt.Fprintf(&b, "\nkernel *const ripple_kernels[] = {%s};\n", strings.Join(append(names, "0"), ", "))
-	unit.Source = b.String()
+	if unit.Source = b.String(); g.numbers != nil {
+		unit.Numbers = g.numbers.values
+	}
 	return unit
 }
 

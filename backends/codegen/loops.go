@@ -21,6 +21,8 @@ type printer struct {
 	lanes  *laneLoops   // nil unless it has many
 	hollow *hollow      // nil unless it reads a sponge
 	tables map[int]bool // the values that are looked up
+
+	numbers *numbers
 }
 
 func (p *printer) line(format string, args ...any) {
@@ -37,7 +39,7 @@ func (p *printer) vectors() bool { return p.form == anyBox || p.form == coreBox 
 
 func (g *generator) function(name string, f function) string {
 	k := &g.program.Kernels[f.kernel]
-	p := &printer{Kernel: *k, slots: g.program.Slots, form: f.form}
+	p := &printer{Kernel: *k, slots: g.program.Slots, form: f.form, numbers: g.numbers}
 	rows := ir.Vec{1, 1, 1}
 	if f.form == coreBox {
 		rows = g.rows(k)
@@ -50,8 +52,9 @@ func (g *generator) function(name string, f function) string {
 	}
 	p.hollow = p.findHollow()
 	p.line("\n%s", comment(k.Name))
-	p.line("static double %s(void *const *slot, const double *scalar, const struct task *task) {", name)
+	p.line("static double %s(void *const *slot, const double *restrict scalar, const struct task *task) {", name)
 	p.line("const struct box box = task->box;")
+	p.declareStrides()
 	p.declare()
 	if p.pieces != nil {
 		p.line("struct %s_kept kept[1];", name)

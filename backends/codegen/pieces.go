@@ -98,7 +98,7 @@ func (p *printer) pieceFunctions() string {
 	if s == nil {
 		return ""
 	}
-	q := &printer{Kernel: p.Kernel, slots: p.slots, traits: p.traits, form: p.form, lanes: p.lanes}
+	q := &printer{Kernel: p.Kernel, slots: p.slots, traits: p.traits, form: p.form, lanes: p.lanes, numbers: p.numbers}
 	q.line("\nstruct %s_kept {", s.name)
 	for v, kept := range s.kept {
 		if kept {
@@ -115,6 +115,7 @@ func (p *printer) pieceFunctions() string {
 		}
 		q.line("\nstatic __attribute__((noinline)) void %s_%d(struct %[1]s_kept *kept, void *const *slot, const double *scalar,", s.name, n)
 		q.line("\t\tlong i, long j, long k, long n, const struct site *site) {")
+		q.declareStrides()
 		q.line("const long at = i * PLANE + j * ROW + k;")
 		q.declareSlots(own.Accesses(), "return")
 		q.recall(slices.DeleteFunc(foreign, func(v int) bool { return s.home[v] == n }))

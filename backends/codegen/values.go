@@ -63,7 +63,7 @@ func (p *printer) instruction(v int) {
 	case p.tables[v]:
 		p.line("const %s v%d = %s;", kind, v, tableEntry(v))
 	case in.Op == ir.Within && vector:
-		p.line("const vecmask v%d = lanes_within(k, %d, %d);", v, in.Offset[0], in.Offset[1])
+		p.line("const vecmask v%d = lanes_within(k, %s, %s);", v, p.numbers.index(in.Offset[0]), p.numbers.index(in.Offset[1]))
 	case in.Op.Arity() == 0:
 		p.line("const %s v%d = %s;", kind, v, p.leaf(in, vector))
 	case p.byLane(v) && p.lanes != nil:
@@ -81,7 +81,7 @@ func (p *printer) instruction(v int) {
 func (p *printer) leaf(in ir.Instr, vector bool) string {
 	switch in.Op {
 	case ir.Const:
-		return literal(in.Value)
+		return p.numbers.real(in.Value)
 	case ir.Scalar:
 		return fmt.Sprintf("scalar[%d]", in.Ref)
 	case ir.Index:
@@ -90,7 +90,7 @@ func (p *printer) leaf(in ir.Instr, vector bool) string {
 		}
 		return "ijk"[in.Ref : in.Ref+1]
 	case ir.Within:
-		return fmt.Sprintf("%c >= %d && %[1]c < %[3]d", "ijk"[in.Ref], in.Offset[0], in.Offset[1])
+		return fmt.Sprintf("%c >= %s && %[1]c < %[3]s", "ijk"[in.Ref], p.numbers.index(in.Offset[0]), p.numbers.index(in.Offset[1]))
 	case ir.Weight:
 		return "site->weight"
 	case ir.PointColumn:

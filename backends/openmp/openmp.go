@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 	"unsafe"
 
@@ -47,6 +48,7 @@ type Program struct {
 	work     *schedule.Work
 	entry    uintptr
 	kernels  uintptr
+	numbers  []float64 // that the code takes after each step's scalars
 	tuner    *schedule.Tuner
 	plans    map[planKey]*plan
 	threads  int
@@ -113,7 +115,7 @@ func (b *Backend) Compile(ctx context.Context, p *ir.Program, layout ir.Layout, 
 	}
 	lanes, _, _ := purego.SyscallN(lanesEntry)
 	c := b.newProgram(p, layout)
-	c.entry, c.kernels, c.repeated = entry, kernels, repeated
+	c.entry, c.kernels, c.numbers, c.repeated = entry, kernels, unit.Numbers, repeated
 	c.work.Setup, c.work.Body = launches(unit.Setup, int(lanes)), launches(unit.Body, int(lanes))
 	switch machine := b.machine(c); {
 	case !repeated:
@@ -184,6 +186,13 @@ func (c *Program) Run(pass *ir.Pass, batch ir.Batch, rounds int) ir.Outcome {
 	if pass.Setup {
 		key.tiling = c.work.Blocked()
 	}
+	if c.numbers != nil {
+		own, width := batch.Scalars, c.work.Program.Scalars
+		batch.Scalars = make([]float64, 0, len(own)/width*(width+len(c.numbers)))
+		for row := range slices.Chunk(own, width) {
+			batch.Scalars = append(append(batch.Scalars, row...), c.numbers...)
+		}
+	}
 	p, seconds := c.rounds(key, batch, rounds)
 	if !pass.Setup && pass.Steps == c.Depth() && key.threads == c.threadsFor(batchShare) {
 		c.tuner.Observe(rounds*pass.Steps, seconds)
@@ -209,7 +218,7 @@ func (c *Program) rounds(key planKey, batch ir.Batch, rounds int) (*plan, float6
 	clear(p.done)
 	j := &job{
 		threads: key.threads, rounds: rounds, depth: key.pass.Rows, flush: int(ir.Truth(c.repeated)),
-		slots: len(c.work.Program.Slots), scalars: c.work.Program.Scalars,
+		slots: len(c.work.Program.Slots), scalars: c.work.Program.Scalars + len(c.numbers),
 		kernels: c.kernels, tasks: unsafe.SliceData(p.Tasks), first: &p.First[0], results: unsafe.SliceData(p.results), done: &p.done[0],
 		pointers: unsafe.SliceData(batch.Pointers), values: &batch.Scalars[0],
 	}

@@ -168,11 +168,23 @@ func (l *level) newRoutine(vectors, scalars int, kernels []func(*builder)) *rout
 	return &routine{program: p, inputs: b.inputs, work: p.Work(p.Body)}
 }
 
-// workKey tells routines apart well enough to add up their work over many solves.
+// workKey tells routines apart well enough to add up the work of those that would share their code, on any grid.
 type workKey struct {
-	name  string
-	grid  ir.Grid
-	terms int
+	name                       string
+	single                     bool
+	terms, slots, length, tiny int
+}
+
+func newWorkKey(name string, r *routine, terms int) workKey {
+	key := workKey{name: name, single: r.program.Grid.Single, terms: terms, slots: len(r.program.Slots)}
+	for _, k := range r.program.Kernels {
+		key.length += len(k.Code)
+	}
+	// A tiny launch gains less than it takes to find its code, unless there are very many.
+	if r.work < compileAtOnce/32 {
+		key.tiny = r.work
+	}
+	return key
 }
 
 // worthCompiling counts one more launch of a routine. Soon is true for one launch, well before now is.
@@ -190,7 +202,10 @@ func (e *Engine) worthCompiling(r *routine) (now, soon bool) {
 	}
 	before := e.interpreted[r.key]
 	after := before + r.work
-	e.interpreted[r.key], now = after, r.work > compileAtOnce || after > compileLater
+	if r.work > compileAtOnce {
+		after += compileLater
+	}
+	e.interpreted[r.key], now = after, after > compileLater
 	return now, !now && before <= prepareLater && after > prepareLater
 }
 
@@ -199,7 +214,7 @@ func (l *level) launch(name string, vectors []vector, scalars []float64, kernels
 	k := l.routines[name]
 	if k == nil {
 		k = l.newRoutine(len(vectors), len(scalars), kernels)
-		k.key, l.routines[name] = workKey{name, l.space.Grid, len(l.stencil.Terms)}, k
+		k.key, l.routines[name] = newWorkKey(name, k, len(l.stencil.Terms)), k
 	}
 	run := &engine.Run{Space: l.space, ID: k.id, Stepwise: true, Queued: true, Scalars: slices.Concat(l.scalars, scalars), Times: l.scalars[ir.TimeScalar:][:1]}
 	worth, soon := l.worthCompiling(k)
