@@ -58,8 +58,8 @@ func (t *gridTransfer) galerkin(reach ir.Vec) {
 	own, taps := coarse.own(), ir.Box{Lo: reach.Negated(), Hi: reach.Plus(ir.Vec{1, 1, 1})}
 	// Entries that differ by no more than rounding are the same.
 	noise := 16 * fine.epsilon() * fine.bounds().norm
-	if entries := t.constantEntries(taps); entries != nil {
-		coarse.adopt(entries, taps, noise)
+	if fine.pattern != nil {
+		coarse.adopt(t.patternEntries(reach, noise), taps, noise)
 		return
 	}
 	var axes [ir.Axes]colouring
@@ -106,47 +106,19 @@ func eachReached(box ir.Box, offsets [ir.Axes][]int, taps ir.Box, visit func(row
 	}
 }
 
-// constantEntries spares the probes where the fine stencil is the same everywhere
-// and every axis halves evenly. Each of its terms then coarsens along one axis at a time.
-func (t *gridTransfer) constantEntries(taps ir.Box) []entry {
-	fine := t.fine
-	var spread [ir.Axes][]float64 // of a coarse node, over the fine ones around it
-	for a, parents := range t.parents {
-		switch even, pairs := evenRun(parents); {
-		case len(parents) == t.coarse.box.Len(a) && !fine.space.Grid.Periodic[a]:
-			spread[a] = []float64{1}
-		case even == 1 && len(parents) == 2*pairs+3 && parents[0].weights[0] == 0.5 && parents[len(parents)-1].weights == [2]float64{0.5}:
-			spread[a] = []float64{0.5, 1, 0.5}
-		default:
-			return nil
-		}
+// patternEntries spares the probes where the fine stencil is a pattern, and leaves the coarse level its own.
+func (t *gridTransfer) patternEntries(reach ir.Vec, noise float64) (entries []entry) {
+	p := t.fine.pattern
+	var axes [ir.Axes]halving
+	for a := range axes {
+		axes[a] = halving{t.parents[a], t.coarse.box.Len(a), reach[a], t.coarse.space.Grid.Periodic[a]}
+		p = p.coarsened(a, axes[a])
 	}
-	for i := range fine.stencil.Terms {
-		if !fine.uniform(func(b *builder) int { return b.Apply(ir.Mul, b.weight(), b.coefficient(i)) }) {
-			return nil
-		}
+	for tap := range p.taps.Size() {
+		entries = append(entries, p.entry(tap, axes, t.coarse.own(), noise))
 	}
-	entries := slices.Repeat([]entry{{seen: true}}, taps.Size())
-	for _, tap := range fine.taps() {
-		for n := range entries {
-			share := tap.Values[0]
-			for a, offset := range taps.Node(n) {
-				share *= overlapOf(spread[a], tap.Offset[a]-offset*(len(spread[a])+1)/2)
-			}
-			entries[n].first += share
-		}
-	}
+	t.coarse.pattern = p
 	return entries
-}
-
-// overlapOf returns the sum of products of some weights with themselves, shifted.
-func overlapOf(weights []float64, shift int) (sum float64) {
-	for i, w := range weights {
-		if j := i + shift; j >= 0 && j < len(weights) {
-			sum += w * weights[j]
-		}
-	}
-	return sum
 }
 
 func (e *entry) put(row int, values []float64, noise float64) {

@@ -27,6 +27,7 @@ type ruler struct {
 
 func newGeometry(l *level, system *ir.System) *geometry {
 	g := &geometry{}
+	l.pattern = l.findPattern()
 	for a := range g.axes {
 		n := l.box.Len(a)
 		g.axes[a] = ruler{ends: [2]float64{-1, float64(n)}, open: system.Open[a], periodic: l.space.Grid.Periodic[a] && n == l.space.Grid.Shape[a]}

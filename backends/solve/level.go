@@ -30,6 +30,7 @@ type level struct {
 	inputs  []engine.ID
 	scalars []float64
 	halved  [ir.Axes][2]bool
+	pattern *pattern // the stencil again, if multigrid has found it to be one
 
 	// A matrix keeps its diagonal, and its latest product in case that is wanted again.
 	matrix          *matrix
