@@ -159,11 +159,27 @@ func (l *level) adopt(entries []entry, taps ir.Box, noise float64) {
 			if e.values == nil {
 				e.values = slices.Repeat([]float64{e.first}, l.own().Size())
 			}
+			l.clearBeyond(taps.Node(n), e.values)
 			l.inputs = append(l.inputs, l.newVector())
 			l.write(l.inputs[code.Ref], e.values)
 		}
 		l.stencil.Terms = append(l.stencil.Terms, ir.Term{Offset: taps.Node(n), Matrix: ir.NoMatrix, Coefficient: len(l.stencil.Code)})
 		l.stencil.Code = append(l.stencil.Code, code)
+	}
+}
+
+// clearBeyond zeroes a coefficient where its tap leads out of the grid. It multiplies nothing there, but would widen the smoother's bounds.
+func (l *level) clearBeyond(offset ir.Vec, values []float64) {
+	for a, periodic := range l.space.Grid.Periodic {
+		if periodic {
+			offset[a] = 0
+		}
+	}
+	own := l.own()
+	for _, beyond := range own.Minus(l.box.Moved(offset.Negated())) {
+		for node := range beyond.Rows() {
+			clear(values[own.Place(node):][:beyond.Len(ir.Last)])
+		}
 	}
 }
 

@@ -31,8 +31,9 @@ func newGeometry(l *level, system *ir.System) *geometry {
 	for a := range g.axes {
 		n := l.box.Len(a)
 		g.axes[a] = ruler{ends: [2]float64{-1, float64(n)}, open: system.Open[a], periodic: l.space.Grid.Periodic[a] && n == l.space.Grid.Shape[a]}
+		g.axes[a].nodes = make([]float64, n)
 		for i := range n {
-			g.axes[a].nodes = append(g.axes[a].nodes, float64(i))
+			g.axes[a].nodes[i] = float64(i)
 		}
 		if n > 1 {
 			g.strength[a] = l.coupling(a)
@@ -110,7 +111,7 @@ func (r ruler) coarsen(halve bool) ([]parent, ruler) {
 		}
 	}
 	coarse := r
-	coarse.nodes = nil
+	coarse.nodes = make([]float64, 0, len(r.nodes)/step+1)
 	for i := start; i < len(r.nodes); i += step {
 		coarse.nodes = append(coarse.nodes, r.nodes[i])
 	}

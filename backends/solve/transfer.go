@@ -17,6 +17,8 @@ type gridTransfer struct {
 	parents          [ir.Axes][]parent // by index within the fine box
 	children         [ir.Last][][]child
 	window           ir.Box
+	along            []parent        // of one of this rank's rows, counted within the window
+	even, pairs      int             // their evenRun
 	values           []float64       // of the window
 	mine, theirs     [][]ir.Part     // by rank: its nodes in this window, and this rank's in its
 	ofMine, ofTheirs [][]float64     // their values
@@ -68,6 +70,12 @@ func (t *gridTransfer) plan() {
 	}
 	t.ofMine, t.ofTheirs = lists(t.mine), lists(t.theirs)
 	own := t.fine.own()
+	t.along = make([]parent, own.Len(ir.Last))
+	for k := range t.along {
+		t.along[k] = t.parent(ir.Last, own.Lo[ir.Last]+k)
+		t.along[k].first -= t.window.Lo[ir.Last]
+	}
+	t.even, t.pairs = evenRun(t.along)
 	for a := range t.children {
 		t.children[a] = make([][]child, t.window.Len(a))
 		for i := own.Lo[a]; i < own.Hi[a]; i++ {
@@ -163,20 +171,9 @@ func (t *gridTransfer) restrict(fine, coarse vector) {
 
 func (t *gridTransfer) threads() int { return min(t.fine.Threads(), 1+t.fine.own().Size()>>16) }
 
-// along returns the parents of the nodes of one of this rank's rows, counted within the window.
-func (t *gridTransfer) along() []parent {
-	var parents []parent
-	for own, k := t.fine.own(), 0; k < own.Len(ir.Last); k++ {
-		p := t.parent(ir.Last, own.Lo[ir.Last]+k)
-		p.first -= t.window.Lo[ir.Last]
-		parents = append(parents, p)
-	}
-	return parents
-}
-
 func interpolate[T float32 | float64](t *gridTransfer, fine engine.View) {
-	own, width, along := t.fine.own(), t.window.Len(ir.Last), t.along()
-	even, pairs := evenRun(along)
+	own, width, along := t.fine.own(), t.window.Len(ir.Last), t.along
+	even, pairs := t.even, t.pairs
 	sparse.Parallel(own.Len(0)*own.Len(1), t.threads(), func(first, end int) {
 		line := make([]float64, width)
 		for n := first; n < end; n++ {
@@ -214,8 +211,8 @@ func spreadEvenly[T float32 | float64](fine []T, coarse []float64) {
 }
 
 func collect[T float32 | float64](t *gridTransfer, fine engine.View) {
-	own, width, along := t.fine.own(), t.window.Len(ir.Last), t.along()
-	even, pairs := evenRun(along)
+	own, width, along := t.fine.own(), t.window.Len(ir.Last), t.along
+	even, pairs := t.even, t.pairs
 	sparse.Parallel(t.window.Len(0)*t.window.Len(1), t.threads(), func(first, end int) {
 		line := make([]float64, len(along))
 		for n := first; n < end; n++ {
