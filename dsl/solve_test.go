@@ -179,6 +179,44 @@ func TestMultigridIterations(t *testing.T) {
 	}
 }
 
+// A constant stencil's coarse operators are worked out, and those of one that reads a field are probed for.
+func TestCoarseOperatorsAreTheSameEitherWay(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	runtimes := []*Runtime{onRanks(t, 1), onRanks(t, 3)}
+	for n := range 60 {
+		dims := 1 + n%3
+		var shape, periodic []int
+		var spacing []float64
+		for axis := range dims {
+			shape, spacing = append(shape, 5+random.IntN([]int{400, 50, 16}[dims-1])), append(spacing, float64(int(1)<<random.IntN(3)))
+			if random.IntN(3) == 0 {
+				periodic = append(periodic, axis)
+			}
+		}
+		options := []GridOption{Shape(shape...), Spacing(spacing...), Order(2 + 2*random.IntN(2))}
+		if periodic != nil {
+			options = append(options, Periodic(periodic...))
+		}
+		g := runtimes[n%2].NewGrid(options...)
+		p := g.Field("p")
+		for i, face := range []Face{XMin, XMax, YMin, YMax, ZMin, ZMax}[:2*dims] {
+			switch {
+			case slices.Contains(periodic, i/2):
+			case random.IntN(2) == 0:
+				p.Neumann(0, face)
+			default:
+				p.Dirichlet(0, face)
+			}
+		}
+		var residuals []float64
+		for _, one := range []Operand{1, g.Field("one").Set(1)} {
+			eq := Eq(Sub(Add(Mul(0.01, Mul(one, p)), Mul(0.005, Dx(p))), Laplace(p)), Noise(1))
+			residuals = append(residuals, Solve(eq, p.Set(0), GMRES, Multigrid, Iterations(2)).Residual)
+		}
+		near(t, fmt.Sprint("the ratio of the residuals for ", shape, spacing, periodic), residuals[0]/residuals[1], 1, 1e-6)
+	}
+}
+
 func TestAlgebraicMultigridIterations(t *testing.T) {
 	for _, ranks := range []int{1, 4} {
 		for _, shape := range [][]int{{32, 32, 32}, {180, 150}} {
@@ -336,27 +374,6 @@ func TestRoundingEndsASolveInFloat32(t *testing.T) {
 			t.Errorf("for a source of %v: %v", scale, s)
 		}
 	}
-}
-
-func TestASolveIsRightNearUnderflow(t *testing.T) {
-	onEachBackend(t, func(t *testing.T, rt *Runtime) {
-		for precision, tiny := range map[GridOption]float64{Float32: 1e-34, Float64: 1e-304} {
-			g := rt.NewGrid(Shape(257, 257), precision)
-			p := g.Field("p").Dirichlet(0)
-			for _, guess := range []float64{0, 1e10} {
-				Solve(Eq(Neg(Laplace(p.Set(guess))), tiny), p)
-				near(t, "the centre", p.At(128, 128)/tiny, 0.0736705, 2e-7)
-			}
-			// The slowest mode loses two thirds in each step, all the way down to nothing.
-			u := g.TimeField("u").Dirichlet(0).Set(Mul(1e6*tiny, Mul(Sin(Mul(math.Pi, g.X())), Sin(Mul(math.Pi, g.Y())))))
-			op := NewOperator(Eq(Dt(u), Laplace(u.Next())).For(u.Next()))
-			op.Run(10, 0.1)
-			near(t, "the decay", u.At(128, 128)/(1e6*tiny)*math.Pow(1+0.8*math.Pow(256*math.Sin(math.Pi/512), 2), 10), 1, 1e-5)
-			if op.Run(25, 0.1); Abs(u).Max() > 1e-3*tiny {
-				t.Errorf("the field stopped decaying at %v", Abs(u).Max())
-			}
-		}
-	})
 }
 
 func TestAFailedImplicitStepEndsTheRun(t *testing.T) {

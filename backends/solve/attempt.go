@@ -15,9 +15,13 @@ import (
 const (
 	atRounding   = 0.05
 	nearRounding = 2
-	// A residual above blind says little about the error. Then x is believed only once a correction is below settled times x.
+	// A residual above blind, on the scale of the smallest rows, says little about the error. Then x is believed only once a correction is below settled times x.
 	blind   = 1e-2
 	settled = 1e-3
+	// weakestRow is the residual that the smallest rows may keep, on their own scale.
+	weakestRow = 1e-4
+	// ofChange is the share of its first residual that an implicit step may leave. A step can be far smaller than its field.
+	ofChange = 1e-6
 	// diverged is growth of the residual from which no method comes back.
 	diverged = 1e12
 	// trialIterations is what GMRES is given on an operator for which a cheaper method waits.
@@ -35,7 +39,9 @@ type attempt struct {
 	size     float64 // of b
 	most     int     // iterations
 	tried    []ir.Preconditioner
-	stepping bool // it is an implicit step, whose small changes must not be taken for rounding
+	stepping bool    // it is an implicit step, whose small changes must not be taken for rounding
+	goal     float64 // for the residual, at most Tol
+	contrast float64 // by which a residual may understate that of the smallest rows
 
 	// For the method in hand. Its residual is scaled to start at 1, which keeps squares in range.
 	unit   float64 // that residual's size, relative to b
@@ -53,38 +59,41 @@ func (a *attempt) begin() bool {
 		a.most = cmp.Or(a.most, max(10_000, 4*longest))
 	}
 	a.Method, a.Residual = a.solver.choices[0].String(), math.NaN()
-	a.size = a.safeNorm(of(a.b))
-	switch {
-	case math.IsNaN(a.size) || math.IsInf(a.size, 0):
+	if given := a.solver.given; given != a.level {
+		// Its diagonal carries the weight.
+		given.update(set(a.b, of(a.b).with(weighted)), set(a.b, of(a.b).with(divided)))
+	}
+	if a.size = a.safeNorm(of(a.b)); math.IsNaN(a.size) || math.IsInf(a.size, 0) {
 		fail("the right side is not finite; look for NaN in its fields, or a division by zero")
-	case a.size == 0:
-		a.update(set(a.x))
-		a.Residual, a.History, a.Reason = 0, []float64{0}, "the right side is zero, and so is the solution"
-		return false
 	}
 	if a.halved != [ir.Axes][2]bool{} {
 		a.update(set(a.b, of(a.b).with(weighted)))
 	}
-	if a.solver.singular && a.solver.symmetric() {
-		a.checkCompatible()
+	if a.size > 0 && a.solver.singular && a.solver.symmetric() {
+		a.balance()
 	}
-	return true
+	if a.size == 0 {
+		a.update(set(a.x))
+		a.Residual, a.History, a.Reason = 0, []float64{0}, "the right side is zero, and so is the solution"
+	}
+	return a.size > 0
 }
 
-// mean returns that of a right side, whose rows are weighted.
-func (a *attempt) mean(v vector) float64 {
-	sums := a.dots(of(v), of(0), of(0).with(weighted), of(0))
-	return sums[0] / sums[1]
-}
-
-// checkCompatible refuses a right side with a mean that no solution can match.
-func (a *attempt) checkCompatible() {
-	mean := a.mean(a.b)
-	share := math.Abs(mean) * math.Sqrt(float64(a.box.Size())) / a.size
-	if share > max(a.Tol/2, 4*a.epsilon()) && !a.solver.system.Options.Fixed {
-		fail("the right side is incompatible: with no value held anywhere, its sources and boundary fluxes must sum to zero, "+
-			"and their mean is %.6g; subtract that from the right side, or hold a face with Dirichlet "+
-			"(a term in the unknown itself counts only if it is above rounding)", mean)
+// aim sets the residual to go on to, from that of the first guess. With no tolerance from the user it is below the
+// default where that would leave the answer wrong.
+func (a *attempt) aim() {
+	o := a.solver.system.Options
+	a.goal, a.contrast = a.Tol, 1
+	if o.Tol != 0 || o.Fixed {
+		return
+	}
+	// Whoever names a method for a matrix is likely to be comparing iterations.
+	if a.matrix == nil || o.Method == 0 && o.Preconditioner == 0 {
+		a.contrast = a.solver.contrast
+		a.goal = min(a.goal, weakestRow/a.contrast)
+	}
+	if a.stepping {
+		a.goal = min(a.goal, ofChange*a.Residual)
 	}
 }
 
@@ -112,6 +121,9 @@ func (a *attempt) iterate(c choice) {
 	for before := math.Inf(1); ; before = a.Residual {
 		a.Residual = a.safeNorm(of(r).with(unweighted), set(r, of(a.b), opOf(a.x).times(-1))) / a.size
 		a.History = append(a.History[:a.Iterations], a.Residual)
+		if a.contrast == 0 {
+			a.aim()
+		}
 		if a.isOver(before, trouble, of(correction).times(scale)) {
 			return
 		}
@@ -120,7 +132,7 @@ func (a *attempt) iterate(c choice) {
 		}
 		a.unit, a.best, a.bestAt = a.Residual, 1, a.Iterations
 		// Below rounding, a method's own idea of the residual means nothing.
-		if a.target = max(a.Tol/a.unit, a.epsilon()); a.solver.system.Options.Fixed {
+		if a.target = max(a.goal/a.unit, a.epsilon()); a.solver.system.Options.Fixed {
 			a.target = a.epsilon()
 		}
 		scale = a.unit * a.size
@@ -157,7 +169,10 @@ func (a *attempt) isOver(before float64, trouble error, correction term) bool {
 		}
 		fail("the residual stopped being finite after %d iterations of %v; try GMRES, or another preconditioner", a.Iterations, a.choice)
 	}
-	if a.Residual <= a.Tol && !o.Fixed || a.Residual == 0 {
+	// Going on to the goal must not fail a solve that has met its tolerance, unless its answer is in doubt.
+	doubtful, stalled := a.Residual*a.contrast > blind, a.Residual > before/2
+	spent := (stalled || trouble != nil || a.Iterations >= a.most) && !doubtful
+	if (a.Residual <= a.goal || a.Residual <= a.Tol && spent) && !o.Fixed || a.Residual == 0 {
 		a.Reason = "the residual is within the tolerance"
 		return true
 	}
@@ -166,19 +181,20 @@ func (a *attempt) isOver(before float64, trouble error, correction term) bool {
 	}
 	extent := a.safeNorm(of(a.x))
 	rounding := a.epsilon() * a.solver.norm * extent / a.size
-	stalled := a.Residual > before/2
 	atFloor := a.Residual <= atRounding*rounding || stalled && a.Residual <= nearRounding*max(rounding, a.epsilon())
 	switch {
 	case o.Fixed && a.Iterations >= a.most:
 		a.Reason = "it ran the iterations that were asked for"
 	case o.Fixed && trouble == nil:
 		return false
-	case atFloor && correction.scale == 0 && (a.stepping || a.Residual > blind) && a.Iterations < a.most:
+	case atFloor && correction.scale == 0 && (a.stepping || doubtful) && a.Iterations < a.most:
 		return false
-	case atFloor && a.Residual > blind && o.Tol == 0 && !o.Fixed && !a.hasSettled(a.safeNorm(correction)/extent, trouble):
+	case atFloor && doubtful && o.Tol == 0 && !o.Fixed && !a.hasSettled(a.safeNorm(correction)/extent, trouble):
 		return false
 	case atFloor && (o.Tol == 0 || o.Fixed):
-		a.Reason = "rounding allows no smaller residual"
+		if a.Reason = "rounding allows no smaller residual"; a.Residual <= a.Tol {
+			a.Reason = "the residual is within the tolerance"
+		}
 	case atFloor && stalled:
 		a.solver.choices = a.solver.choices[:1]
 		fail("the tolerance %.3g is unreachable: rounding allows a residual of about %.3g; leave Tol out, raise it, or use float64", a.Tol, a.Residual)
@@ -218,6 +234,8 @@ func (a *attempt) hasSettled(moved float64, trouble error) bool {
 
 func (a *attempt) alternative() string {
 	switch {
+	case a.space.Grid.Single && a.solver.contrast*a.epsilon() > 1e-3:
+		return "leaving out Float32, since the coefficients differ so widely"
 	case !slices.Contains(a.tried, ir.Multigrid) && a.solver.oneSign() && a.solver.asymmetry < nearlySymmetric:
 		return "Multigrid"
 	case !slices.Contains(a.tried, ir.ILU) && a.solver.oneSign():

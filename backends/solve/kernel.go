@@ -63,12 +63,15 @@ func (b *builder) coefficient(term int) int { return b.value(b.level.stencil.Ter
 
 // value returns one of the stencil's instructions.
 func (b *builder) value(instruction int) int {
-	return b.Import(b.level.stencil.Code, instruction, b.imported, func(input int) int {
-		if !slices.Contains(b.inputs, input) {
-			b.inputs = append(b.inputs, input)
-		}
-		return b.vectors + slices.Index(b.inputs, input)
-	})
+	return b.Import(b.level.stencil.Code, instruction, b.imported, b.input)
+}
+
+// input returns the slot for one of the level's inputs.
+func (b *builder) input(n int) int {
+	if !slices.Contains(b.inputs, n) {
+		b.inputs = append(b.inputs, n)
+	}
+	return b.vectors + slices.Index(b.inputs, n)
 }
 
 func (b *builder) sumOfTerms(value func(term int) int) int {
@@ -200,9 +203,11 @@ func (e *Engine) worthCompiling(r *routine) (now, soon bool) {
 	if len(e.interpreted) > mostKeys {
 		clear(e.interpreted)
 	}
-	before := e.interpreted[r.key]
-	after := before + r.work
-	if r.work > compileAtOnce {
+	// A compiler's time grows faster than the code does, so long code must have more to do.
+	const usualLength = 400
+	before, work := e.interpreted[r.key], int(float64(r.work)/math.Pow(max(1, float64(r.key.length)/usualLength), 2))
+	after := before + work
+	if work > compileAtOnce {
 		after += compileLater
 	}
 	e.interpreted[r.key], now = after, after > compileLater

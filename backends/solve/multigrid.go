@@ -53,7 +53,9 @@ func (s *solver) multigrid() preconditioner {
 		if s.system.Compact != nil {
 			l = s.newLevel(l.space, l.box)
 			l.stencil, l.halved, l.inputs, l.scalars = *s.system.Compact, s.fine.halved, slices.Clone(s.fine.inputs), s.fine.scalars
-			m.made = append(m.made, l)
+			if m.made = append(m.made, l); s.fine != s.given {
+				l.stencil = overDiagonal(l.stencil)
+			}
 		}
 		coarsen = newGeometry(l, s.system).coarsen
 	}

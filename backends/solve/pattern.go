@@ -135,14 +135,21 @@ func (h halving) routes(list []route, node int, runs []int, low, high int) []rou
 		for tap := low; tap < high; tap++ {
 			to, _ := h.parent(i + tap)
 			for n, weight := range to.weights {
-				// Only a short period leads beyond the reach, and there to a nearer node.
 				if weight != 0 {
-					list = append(list, route{runs[within], tap, (to.first + n - node) % h.size, from.weights[share] * weight})
+					list = append(list, route{runs[within], tap, h.nearest(to.first + n - node), from.weights[share] * weight})
 				}
 			}
 		}
 	}
 	return list
+}
+
+// nearest returns the shortest of the offsets that lead to one node around a period.
+func (h halving) nearest(offset int) int {
+	if !h.periodic {
+		return offset
+	}
+	return ((offset+h.size/2)%h.size+h.size)%h.size - h.size/2
 }
 
 func (h halving) has(node int) bool { return h.periodic || node >= 0 && node < h.size }

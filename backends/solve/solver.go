@@ -25,11 +25,14 @@ const (
 type solver struct {
 	*Engine
 	system *ir.System
-	fine   *level
+	right  formula
+	given  *level
+	fine   *level    // what is solved: the given one, unless its rows have had to be scaled
 	state  []float64 // of the coefficients, when they were last looked at
 
 	bounds
 	asymmetry float64
+	contrast  float64
 	singular  bool // a constant can be added to any solution
 	choices   []choice
 	inverse   preconditioner // of the first choice, once it is made
@@ -50,8 +53,9 @@ func (c choice) String() string {
 
 func (s *solver) release() {
 	s.dropInverse()
-	if s.fine != nil {
+	if s.given != nil {
 		s.fine.release()
+		s.given.release()
 	}
 }
 
@@ -74,7 +78,7 @@ func (s *solver) solve(r *engine.Run, scalars []float64, b, x vector) *engine.So
 	if solution.Failed {
 		// Its vectors may hold values that are not finite.
 		s.release()
-		s.fine, s.state = nil, nil
+		s.given, s.fine, s.state = nil, nil, nil
 	}
 	solution.Seconds = time.Since(start).Seconds() - (s.compiling - compiled)
 	return solution
@@ -108,15 +112,16 @@ func (s *solver) solveInto(solution *engine.Solution, r *engine.Run, scalars []f
 
 // bind gives the operator its buffers and scalars, and looks at it afresh if they have changed.
 func (s *solver) bind(r *engine.Run, scalars []float64) {
-	if s.fine == nil {
-		s.fine = s.newLevel(r.Space, s.system.Box)
-		s.fine.stencil, s.fine.halved = s.system.Exact, s.system.Halved
+	if s.given == nil {
+		s.given = s.newLevel(r.Space, s.system.Box)
+		s.given.stencil, s.given.halved, s.fine = s.system.Exact, s.system.Halved, s.given
 	}
-	l := s.fine
+	l := s.given
 	l.scalars, l.inputs = scalars, l.inputs[:0]
 	for _, bound := range r.Slots {
 		l.inputs = append(l.inputs, bound.Buffer)
 	}
+	s.fine.scalars, s.fine.inputs = l.scalars, l.inputs
 	state := []float64{0}
 	for _, in := range l.stencil.Code {
 		switch in.Op {
@@ -132,11 +137,18 @@ func (s *solver) bind(r *engine.Run, scalars []float64) {
 	if slices.Equal(state, s.state) {
 		return
 	}
-	s.dropInverse()
+	if s.dropInverse(); s.fine != l {
+		s.fine.release()
+		s.fine = l
+	}
 	if slices.ContainsFunc(l.stencil.Terms, func(t ir.Term) bool { return t.Matrix != ir.NoMatrix }) {
 		l.useMatrix(s.assemble(r.Matrices))
 	}
-	s.examine()
+	if s.examine(); s.lopsided() {
+		s.fine = s.newLevel(r.Space, s.system.Box)
+		s.fine.stencil, s.fine.halved, s.fine.scalars, s.fine.inputs = overDiagonal(l.stencil), l.halved, l.scalars, l.inputs
+		s.examine()
+	}
 	s.choose()
 	s.state = state
 }
@@ -177,6 +189,7 @@ func (s *solver) examine() {
 	if s.norm == 0 {
 		fail("the unknown cancels out of the equation; check its coefficients")
 	}
+	s.contrast = s.findContrast()
 	u, v := l.newVector(), l.newVector()
 	defer l.recycle(u, v)
 	l.update(set(u, of(0)))

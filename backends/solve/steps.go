@@ -92,7 +92,7 @@ func (e *Engine) call(p *staged, i int, r *engine.Run, ran *engine.Ran) {
 		e.matrices[r.Matrices[call.Matrix]].multiply(in, out, false)
 	} else {
 		if p.solvers[i] == nil {
-			p.solvers[i] = &solver{Engine: e, system: call.System}
+			p.solvers[i] = &solver{Engine: e, system: call.System, right: formulaOf(p.whole, call.In)}
 		}
 		scalars := slices.Clone(r.Scalars)
 		scalars[ir.TimeScalar] = r.Times[ran.Steps]

@@ -129,6 +129,9 @@ func (e *evaluator) pointwise(n *sym.Node, position ir.Vec) int {
 	if power, whole := n.WholePower(); whole {
 		return e.power(args[0], power)
 	}
+	if value, ok := e.inTwoFactors(n.Op, args); ok {
+		return value
+	}
 	switch {
 	case n.Op == ir.Pow && n.Args[1].Kind == sym.Number && n.Args[1].Value == 0.5:
 		return g.Apply(ir.Sqrt, args[0])
@@ -136,6 +139,26 @@ func (e *evaluator) pointwise(n *sym.Node, position ir.Vec) int {
 		return g.Apply(ir.Mul, args[0], g.Apply(ir.Quo, g.Const(1), args[1]))
 	}
 	return g.Apply(n.Op, args...)
+}
+
+// inTwoFactors multiplies or divides a field's value and a constant that float32 cannot hold, such as the square of
+// Planck's. With the constant's root taken twice, the result is right whenever it is in range itself.
+func (e *evaluator) inTwoFactors(op ir.Op, args []int) (value int, ok bool) {
+	if g := e.graph; e.grid.Single && (op == ir.Mul || op == ir.Quo) {
+		for side, arg := range args {
+			c := g.Instr(arg)
+			size := math.Abs(c.Value)
+			if c.Op != ir.Const || size >= 0x1p-126 && size <= 0x1p126 || size < 0x1p-252 || size > 0x1p252 || !g.Trait(args[1-side]).Narrow {
+				continue
+			}
+			root, first := math.Sqrt(size), slices.Clone(args)
+			if first[side] = g.Const(math.Copysign(root, c.Value)); op == ir.Quo && side == 1 {
+				root = 1 / root
+			}
+			return g.Apply(ir.Mul, g.Apply(op, first...), g.Const(root)), true
+		}
+	}
+	return 0, false
 }
 
 func (e *evaluator) power(base, n int) int {
