@@ -212,7 +212,13 @@ func (r *run) batchSize() int {
 		seconds = float64(r.counts.work)/guessedRate + 1e-6 + batchSeconds*float64(len(p.Calls))
 	}
 	size := max(1, min(int(max(batchSeconds, rankSeconds*float64(r.grid.rt.config.Ranks))/seconds), batchWords/words))
-	return min(ir.RoundUp(size, r.stride), r.steps-r.report.Steps)
+	left := r.steps - r.report.Steps
+	if size <= r.stride && left > 0 {
+		// A pass over memory costs the same for few steps as for many, so the last ones share theirs evenly.
+		passes := (left + r.stride - 1) / r.stride
+		return (left + passes - 1) / passes
+	}
+	return min(ir.RoundUp(size, r.stride), left)
 }
 
 // batch has the engine take some steps.

@@ -38,6 +38,13 @@ func TestAnImplicitStepFarSmallerThanItsField(t *testing.T) {
 	near(t, "the amplitude", u.At(32)-air, math.Pow(1+dt*math.Pow(128*math.Sin(math.Pi/128), 2), -steps), 1e-7)
 }
 
+func TestAFrontRunsIntoValuesFarBelowTheTolerance(t *testing.T) {
+	g := onGo(t).NewGrid(Shape(1001), Extent(500))
+	u := g.TimeField("u").Neumann(0).Set(Less(g.X(), 5))
+	NewOperator(Eq(Dt(u), Add(Laplace(u.Next()), Mul(u, Sub(1, u)))).For(u.Next())).Run(200, 0.5)
+	near(t, "the front's place", u.Sum()/2, 190.633016, 1e-5) // by the Thomas algorithm
+}
+
 func TestRowsOfVeryDifferentSizes(t *testing.T) {
 	rt := onGo(t)
 	g := rt.NewGrid(Shape(101, 21), Spacing(10))

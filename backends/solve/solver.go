@@ -149,7 +149,7 @@ func (s *solver) bind(r *engine.Run, scalars []float64) {
 		s.fine.stencil, s.fine.halved, s.fine.scalars, s.fine.inputs = overDiagonal(l.stencil), l.halved, l.scalars, l.inputs
 		s.examine()
 	}
-	s.choose()
+	s.choose(!r.Reports)
 	s.state = state
 }
 
@@ -210,12 +210,14 @@ func (s *solver) examine() {
 func (s *solver) symmetric() bool { return !(s.asymmetry > max(1e-11, 100*s.fine.epsilon())) }
 
 // choose lists what to try. If the user chose nothing, sturdier choices follow the fitting one.
-func (s *solver) choose() {
+func (s *solver) choose(stepping bool) {
 	o := s.system.Options
 	fitting := choice{ir.GMRES, ir.ILU, cmp.Or(o.Restart, defaultRestart)}
 	switch {
 	case !s.oneSign():
 		fitting.preconditioner, fitting.restart = ir.NoPrecond, cmp.Or(o.Restart, 5*defaultRestart)
+	case stepping && s.isBand():
+		// ILU is exact. An iteration's error would swamp the tiny values ahead of a front, which a reaction makes grow.
 	case s.radius-1 < dominant:
 		fitting.preconditioner = ir.Jacobi
 	case s.asymmetry < nearlySymmetric:
@@ -235,9 +237,18 @@ func (s *solver) choose() {
 	}
 	if s.symmetric() && o.Preconditioner == 0 && o.Restart == 0 {
 		// If CG fails, the operator is indefinite. Multigrid may cope if it is only just so; else restarts would stall.
-		place := map[ir.Preconditioner]int{ir.NoPrecond: 0, ir.Jacobi: 1, ir.Multigrid: 2}[fitting.preconditioner]
+		place := map[ir.Preconditioner]int{ir.NoPrecond: 0, ir.Jacobi: 1, ir.ILU: 2, ir.Multigrid: 2}[fitting.preconditioner]
 		s.choices = slices.Insert(s.choices, place, choice{ir.MINRES, ir.NoPrecond, 0})
 	}
+}
+
+// isBand reports whether the operator is a stencil along one axis with two ends, all in this process's memory.
+func (s *solver) isBand() bool {
+	l := s.fine
+	// In float32 the entries keep the term in dt only if it is not too small a part of the diagonal.
+	precise := !l.space.Grid.Single || s.radius < 1.999
+	return precise && l.matrix == nil && !s.singular && s.Comm().Size() == 1 && !s.HasDevice() &&
+		l.box.Size() == l.box.Len(ir.Last) && !l.space.Grid.Periodic[ir.Last]
 }
 
 func fail(format string, args ...any) { must(fmt.Errorf(format, args...)) }
