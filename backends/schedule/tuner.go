@@ -43,23 +43,27 @@ func (w *Work) Blocked() Tiling {
 	return Tiling{Tile: ir.Vec{max(32, leastNodes/(shape[1]*shape[ir.Last])&^15), rows, 1 << 14}}
 }
 
-// buffers counts those that pass through the cache in each step.
-func (w *Work) buffers() int {
+// traffic counts the buffers that pass through the cache in each step, and finds how far from a node they are read.
+func (w *Work) traffic() (buffers int, reach ir.Vec) {
 	var slots []int
 	for _, step := range w.Program.Body {
+		if 8*w.Program.Nodes(step) <= w.Layout.Box().Size() {
+			continue
+		}
 		for _, a := range w.Program.Kernels[step.Kernel].Accesses() {
-			if 8*w.Program.Nodes(step) > w.Layout.Box().Size() && !slices.Contains(slots, a.Slot) {
+			if reach = reach.Max(a.Offsets.Beyond(ir.Cell(ir.Vec{}))); !slices.Contains(slots, a.Slot) {
 				slots = append(slots, a.Slot)
 			}
 		}
 	}
-	return len(slots)
+	return len(slots), reach
 }
 
 // Guess returns a tiling from the cache sizes: as many steps as keep a thread's wavefront in its share.
 func (w *Work) Guess(m Machine) Tiling {
 	wave, shared, outer := w.Roles()
-	shape, element, buffers := w.extent(), w.Layout.ElementBytes(), w.buffers()
+	shape, element := w.extent(), w.Layout.ElementBytes()
+	buffers, reach := w.traffic()
 	budget := m.Private + m.Shared/2/min(m.Threads*max(1, m.Ranks), sharers)
 	if buffers*w.Layout.Bytes() <= budget*m.Threads || shape[wave] < 16 || shape[shared] < 4*m.Threads {
 		return w.Blocked()
@@ -80,9 +84,12 @@ func (w *Work) Guess(m Machine) Tiling {
 	t.Tile[shared] = min(t.Tile[shared], ceilDiv(shape[shared], m.Threads))
 	best, least := t, math.Inf(1)
 	for {
-		slice := (t.Tile[shared] + 2*slope[shared]) * t.Tile[outer] * element * buffers
-		// A wavefront that spills a little loses less than a shallow one does.
-		t.Depth = min(maxDepth, (3*budget/2/slice-t.Tile[wave])/max(1, slope[wave])-2)
+		// The first step holds some slices of the wavefront, and each further one leans over more. Two steps that
+		// spill lose less than one that fits.
+		room := float64(6*budget/5) / float64((t.Tile[shared]+2*reach[shared])*t.Tile[outer]*element*buffers)
+		first, lean := t.Tile[wave]+2*reach[wave], max(1, slope[wave])
+		t.Depth = min(maxDepth, max(2, 1+(int(room)-first)/lean))
+		spill := max(0, float64(first+lean)/room-1)
 		// A round recomputes a rim of its neighbours' nodes, which must stay a small part of the share.
 		for a, n := range shape {
 			if n < w.Layout.Shape[a] {
@@ -92,7 +99,7 @@ func (w *Work) Guess(m Machine) Tiling {
 		t.Depth = max(1, t.Depth)
 		// A step takes from memory its part of the round, and the side on which the tile leans. Each run of it starts slowly.
 		lost := slope[shared] + rowBytes/(t.Tile[outer]*element)
-		if cost := 1/float64(t.Depth) + float64(lost)/float64(t.Tile[shared]); cost < least {
+		if cost := spill + 1/float64(t.Depth) + float64(lost)/float64(t.Tile[shared]); cost < least {
 			best, least = t, cost
 		}
 		if t.Tile[shared] < 16 {
