@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	. "github.com/ripple-hpc/ripple/dsl"
+	"github.com/ripple-hpc/ripple/internal/testtool"
 )
 
 // trueResidual evaluates an equation as any expression is, with none of the solver's code.
@@ -214,6 +215,23 @@ func TestCoarseOperatorsAreTheSameEitherWay(t *testing.T) {
 			residuals = append(residuals, Solve(eq, p.Set(0), GMRES, Multigrid, Iterations(2)).Residual)
 		}
 		near(t, fmt.Sprint("the ratio of the residuals for ", shape, spacing, periodic), residuals[0]/residuals[1], 1, 1e-6)
+	}
+}
+
+func TestAnotherGridNeedsNoCompiler(t *testing.T) {
+	rt := newRuntime(t, Config{Backend: "openmp", Threads: 1, CC: []string{testtool.Need(t, "gcc")}})
+	var loaded []int
+	for _, shape := range [][]int{{1500, 1300}, {1411, 1622}} {
+		g := rt.NewGrid(Shape(shape...))
+		p := g.Field("p").Neumann(0)
+		want := g.Field("want").Neumann(0).Set(Mul(Cos(Mul(3*math.Pi, g.X())), Cos(Mul(math.Pi, g.Y()))))
+		Solve(Eq(Sub(Mul(1e8, p), Laplace(p)), Sub(Mul(1e8, want), Laplace(want))), p)
+		near(t, "the error", Abs(Sub(p, want)).Max(), 0, 1e-6)
+		after := info(t, rt)
+		loaded = append(loaded, after.Compiles+after.CacheHits)
+	}
+	if loaded[0] == 0 || loaded[1] != loaded[0] {
+		t.Errorf("it had loaded %v objects after each grid; want some, and then no more", loaded)
 	}
 }
 
