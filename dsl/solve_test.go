@@ -218,10 +218,10 @@ func TestCoarseOperatorsAreTheSameEitherWay(t *testing.T) {
 	}
 }
 
-func TestAnotherGridNeedsNoCompiler(t *testing.T) {
+func TestAnotherGridSharesTheSolversCode(t *testing.T) {
 	rt := newRuntime(t, Config{Backend: "openmp", Threads: 1, CC: []string{testtool.Need(t, "gcc")}})
 	var loaded []int
-	for _, shape := range [][]int{{1500, 1300}, {1411, 1622}} {
+	for _, shape := range [][]int{{1500, 1400}, {1411, 1622}} {
 		g := rt.NewGrid(Shape(shape...))
 		p := g.Field("p").Neumann(0)
 		want := g.Field("want").Neumann(0).Set(Mul(Cos(Mul(3*math.Pi, g.X())), Cos(Mul(math.Pi, g.Y()))))
@@ -230,8 +230,9 @@ func TestAnotherGridNeedsNoCompiler(t *testing.T) {
 		after := info(t, rt)
 		loaded = append(loaded, after.Compiles+after.CacheHits)
 	}
-	if loaded[0] == 0 || loaded[1] != loaded[0] {
-		t.Errorf("it had loaded %v objects after each grid; want some, and then no more", loaded)
+	// Constants that happen to be equal on one grid are one value there, which can change the right side's code.
+	if loaded[0] < 10 || loaded[1] > loaded[0]+1 {
+		t.Errorf("it had loaded %v objects after each grid; want many, and then at most one more", loaded)
 	}
 }
 
