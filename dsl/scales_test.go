@@ -73,6 +73,11 @@ func TestRowsOfVeryDifferentSizes(t *testing.T) {
 			}
 		}
 	}
+	// A diagonal that dwindles says nothing of its rows.
+	g = rt.NewGrid(Shape(100))
+	w := g.Field("w").Dirichlet(0)
+	lhs := Add(Dx(w), Mul(Exp(Mul(-60, g.X())), w))
+	near(t, "the residual", Solve(Eq(lhs, 1), w).Residual, trueResidual(lhs, 1, w, g.Interior()), 1e-12)
 	// Float32 cannot tell where so good a conductor floats, and must not pretend to.
 	g = rt.NewGrid(Shape(101, 101), Float32)
 	k := g.Field("k").Set(Where(Less(Add(Pow(Sub(g.X(), 0.5), 2), Pow(Sub(g.Y(), 0.5), 2)), 0.04), 1e6, 1))

@@ -15,7 +15,8 @@ import (
 const (
 	atRounding   = 0.05
 	nearRounding = 2
-	// A residual above blind, on the scale of the smallest rows, says little about the error. Then x is believed only once a correction is below settled times x.
+	// A residual above blind, on the scale of the smallest rows, says little about the error.
+	// Then x is believed only once a correction is below settled times x.
 	blind   = 1e-2
 	settled = 1e-3
 	// weakestRow is the residual that the smallest rows may keep, on their own scale.

@@ -82,6 +82,10 @@ func (b *builder) sumOfTerms(value func(term int) int) int {
 	return sum
 }
 
+func (b *builder) rowSize() int {
+	return b.sumOfTerms(func(i int) int { return b.Apply(ir.Abs, b.coefficient(i)) })
+}
+
 func (b *builder) centre() int {
 	if i := slices.IndexFunc(b.level.stencil.Terms, func(t ir.Term) bool { return t.Offset == ir.Vec{} }); i >= 0 {
 		return b.coefficient(i)

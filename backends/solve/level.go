@@ -38,6 +38,7 @@ type level struct {
 	imageOf         int       // the stamp of what was multiplied
 	centres         []float64 // the diagonal again, on the host
 	limits          bounds
+	leastRow        float64 // the least sum of a row's sizes
 
 	deferred []assignment
 	routines map[string]*routine
@@ -149,12 +150,14 @@ func (l *level) useMatrix(m *matrix) {
 	l.matrix, l.imageOf, l.centres = m, 0, m.Diagonal(m.firstRow(), l.Threads())
 	l.write(l.diagonal, l.centres)
 	norm, radius, least, most := 0.0, 0.0, math.Inf(1), math.Inf(-1)
+	leastRow := math.Inf(1)
 	for i, size := range m.RowSizes(l.Threads()) {
 		d := l.centres[i]
 		norm, radius, least, most = max(norm, size), max(radius, size/math.Abs(d)), min(least, d), max(most, d)
+		leastRow = min(leastRow, size)
 	}
-	all := l.fold(ir.Max, norm, radius, -least, most)
-	l.limits = bounds{all[0], all[1], -all[2], all[3]}
+	all := l.fold(ir.Max, norm, radius, -least, most, -leastRow)
+	l.limits, l.leastRow = bounds{all[0], all[1], -all[2], all[3]}, -all[4]
 }
 
 // product returns the matrix times a vector.
@@ -205,12 +208,9 @@ func (l *level) bounds() bounds {
 	if l.matrix != nil {
 		return l.limits
 	}
-	size := func(b *builder) int {
-		return b.sumOfTerms(func(i int) int { return b.Apply(ir.Abs, b.coefficient(i)) })
-	}
 	return bounds{
-		l.over(ir.Max, "norm", size),
-		l.over(ir.Max, "radius", func(b *builder) int { return b.Apply(ir.Quo, size(b), b.Apply(ir.Abs, b.centre())) }),
+		l.over(ir.Max, "norm", (*builder).rowSize),
+		l.over(ir.Max, "radius", func(b *builder) int { return b.Apply(ir.Quo, b.rowSize(), b.Apply(ir.Abs, b.centre())) }),
 		-l.over(ir.Max, "least", func(b *builder) int { return b.Apply(ir.Neg, b.centre()) }),
 		l.over(ir.Max, "most", (*builder).centre),
 	}

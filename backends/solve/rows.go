@@ -1,7 +1,6 @@
 package solve
 
 import (
-	"math"
 	"slices"
 
 	"github.com/ripple-hpc/ripple/backends/ir"
@@ -9,18 +8,17 @@ import (
 
 // This file deals with rows of very different sizes. A residual's norm sees only the large ones.
 
-// findContrast returns the largest diagonal entry over the least, or 1 if that is zero.
+// findContrast returns the size of the largest row over that of the least, or 1 if that is zero.
 func (s *solver) findContrast() float64 {
-	l, least := s.fine, min(math.Abs(s.least), math.Abs(s.most))
-	if !s.oneSign() && l.matrix != nil {
-		return 1
-	} else if !s.oneSign() {
-		least = -l.over(ir.Max, "smallest", func(b *builder) int { return b.Apply(ir.Neg, b.Apply(ir.Abs, b.centre())) })
+	l := s.fine
+	least := l.leastRow
+	if l.matrix == nil {
+		least = -l.over(ir.Max, "least row", func(b *builder) int { return b.Apply(ir.Neg, b.rowSize()) })
 	}
 	if least == 0 {
 		return 1
 	}
-	return max(math.Abs(s.least), math.Abs(s.most)) / least
+	return s.norm / least
 }
 
 // lopsided reports whether the small rows are lost beside the large ones, in a stencil that has no symmetry
@@ -30,7 +28,8 @@ func (s *solver) lopsided() bool {
 	if !s.oneSign() { // which leaves no preconditioner to make up for it
 		most = 1 / weakestRow
 	}
-	return o.Tol == 0 && !o.Fixed && s.fine.matrix == nil && !s.symmetric() && s.contrast > most
+	const fairDiagonal = 100 // beyond it, the diagonal is no measure of its row
+	return o.Tol == 0 && !o.Fixed && s.fine.matrix == nil && !s.symmetric() && s.contrast > most && s.radius < fairDiagonal
 }
 
 // overDiagonal returns a stencil with each row divided by its diagonal entry.
