@@ -95,6 +95,10 @@ func TestAnImbalanceThatIsOnlyRounding(t *testing.T) {
 			v := g.Field("v", Staggered(1)).Set(Neg(Mul(Cos(g.X()), Sin(g.Y()))))
 			Solve(Eq(Laplace(p), Add(Dx(u), Dy(v))), p)
 			near(t, "the pressure of a flow with no divergence", Abs(p).Max(), 0, 1e-5)
+			for size := 1e-30; size > 1e-45 && precision == Float32; size /= 10 {
+				Solve(Eq(Laplace(p), Add(Dx(u.Set(Mul(size, Noise(1)))), Dy(v.Set(Mul(size, Noise(2)))))), p)
+				near(t, "the pressure of a flow that has died away", Abs(p).Max(), 0, size)
+			}
 			for _, wave := range []float64{0, 1e-3} {
 				n.Set(Add(0.1, Mul(wave, Sin(g.X()))))
 				Solve(Eq(Laplace(p), Sub(n, n.Sum()/1024+1e-17)), p)

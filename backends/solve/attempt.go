@@ -38,6 +38,7 @@ type attempt struct {
 	choice
 	b, x     vector
 	size     float64 // of b
+	factor   float64 // by which b and x are magnified
 	most     int     // iterations
 	tried    []ir.Preconditioner
 	stepping bool    // it is an implicit step, whose small changes must not be taken for rounding
@@ -66,6 +67,9 @@ func (a *attempt) begin() bool {
 	}
 	if a.size = a.safeNorm(of(a.b)); math.IsNaN(a.size) || math.IsInf(a.size, 0) {
 		fail("the right side is not finite; look for NaN in its fields, or a division by zero")
+	}
+	if a.factor = 1; a.size > 0 {
+		a.factor = a.magnify()
 	}
 	if a.halved != [ir.Axes][2]bool{} {
 		a.update(set(a.b, of(a.b).with(weighted)))
@@ -98,13 +102,13 @@ func (a *attempt) aim() {
 	}
 }
 
-// end removes the constant that a singular problem leaves open, and the factor that magnify gave.
-func (a *attempt) end(factor float64) {
+// end removes the constant that a singular problem leaves open, and the factor.
+func (a *attempt) end() {
 	if a.solver.singular {
 		a.update(set(a.x, of(a.x), of(0).times(-a.dot(of(a.x), of(0))/float64(a.box.Size()))))
 	}
-	if factor != 1 {
-		a.update(set(a.x, of(a.x).times(1/factor)))
+	if a.factor != 1 {
+		a.update(set(a.x, of(a.x).times(1/a.factor)))
 	}
 }
 

@@ -51,6 +51,8 @@ func (b *builder) bulk(f formula) int {
 			size = b.Apply(ir.Quo, bulk(in.Args[0]), b.Apply(ir.Abs, value(in.Args[1])))
 		case ir.Select:
 			size = b.Apply(ir.Select, value(in.Args[0]), bulk(in.Args[1]), bulk(in.Args[2]))
+		case ir.Load: // what underflow takes counts as rounding too
+			size = b.Apply(ir.Add, b.Apply(ir.Abs, value(v)), b.Const(b.level.leastNormal()/b.level.epsilon()))
 		default:
 			size = b.Apply(ir.Abs, value(v))
 		}
@@ -75,12 +77,12 @@ func (a *attempt) balance() {
 	}
 	rounding := 0.0
 	if right := a.solver.right; right.code != nil {
-		rounding = 4 * a.epsilon() * a.over(ir.Add, "bulk", func(b *builder) int { return b.bulk(right) }) / nodes
+		rounding = 4 * a.epsilon() * a.factor * a.over(ir.Add, "bulk", func(b *builder) int { return b.bulk(right) }) / nodes
 	}
 	if !(math.Abs(mean) <= rounding) {
 		fail("the right side is incompatible: with no value held anywhere, its sources and boundary fluxes must sum to zero, "+
 			"and their mean is %v; subtract that from the right side, or hold a face with Dirichlet "+
-			"(a term in the unknown itself counts only if it is above rounding)", mean)
+			"(a term in the unknown itself counts only if it is above rounding)", mean/a.factor)
 	}
 	// The first subtraction leaves its own rounding, which can be large beside what remains.
 	a.update(set(a.b, of(a.b), of(0).with(weighted).times(-mean)))

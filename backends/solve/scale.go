@@ -10,6 +10,14 @@ func (l *level) safeExponent() int {
 	return 400
 }
 
+// leastNormal returns the size below which compiled kernels take a number for zero.
+func (l *level) leastNormal() float64 {
+	if l.space.Grid.Single {
+		return 0x1p-126
+	}
+	return 0x1p-1022
+}
+
 // safeNorm is norm for a vector whose squares may leave that range.
 func (a *attempt) safeNorm(t term, first ...assignment) float64 {
 	safe := math.Ldexp(1, a.safeExponent())

@@ -95,13 +95,12 @@ func (s *solver) solveInto(solution *engine.Solution, r *engine.Run, scalars []f
 	if !run.begin() {
 		return
 	}
-	factor := run.magnify()
 	for {
 		c := s.choices[0]
 		solution.Method = c.String()
 		err := catch(func() { run.iterate(c) })
 		if err == nil || len(s.choices) == 1 || s.pause.stop || solution.Iterations >= run.most {
-			run.end(factor)
+			run.end()
 			must(err)
 			return
 		}
