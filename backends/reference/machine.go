@@ -70,10 +70,6 @@ func (m *machine) step(n int) {
 	}
 }
 
-func within(in *ir.Instr, index int) float64 {
-	return ir.Truth(index >= in.Offset[0] && index < in.Offset[1])
-}
-
 // address returns where a field has the piece's first node, at an offset.
 func (m *machine) address(slot int, offset *ir.Vec) unsafe.Pointer {
 	distance := m.distance(&m.node) + m.distance(offset)
@@ -100,7 +96,7 @@ func (m *machine) compute(i int, out []float64) {
 		}
 	case ir.Within:
 		for l := range out {
-			out[l] = within(in, m.node[in.Ref]+l)
+			out[l] = in.WithinAt(m.node[in.Ref] + l)
 		}
 	case ir.Load:
 		switch from, step := m.address(in.Ref, &in.Offset), m.stride[ir.Last]; {

@@ -61,7 +61,7 @@ func (m *machine) gather(in *ir.Instr, out []float64) {
 		case ir.Index:
 			out[l] = float64(site.Node[in.Ref])
 		default:
-			out[l] = within(in, site.Node[in.Ref])
+			out[l] = in.WithinAt(site.Node[in.Ref])
 		}
 	}
 }

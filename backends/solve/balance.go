@@ -2,6 +2,7 @@ package solve
 
 import (
 	"math"
+	"slices"
 
 	"github.com/ripple-hpc/ripple/backends/ir"
 )
@@ -15,15 +16,9 @@ type formula struct {
 // formulaOf returns no code if the slot is computed from anything but fields.
 func formulaOf(p *ir.Program, slot int) formula {
 	for _, k := range p.Kernels {
-		for _, a := range k.Accesses() {
-			if p.Slots[a.Slot].Kind != ir.FieldSlot {
-				k.Stores = nil
-			}
-		}
-		for _, s := range k.Stores {
-			if s.Slot == slot {
-				return formula{k.Code, s.Value}
-			}
+		i := slices.IndexFunc(k.Stores, func(s ir.Store) bool { return s.Slot == slot })
+		if i >= 0 && !slices.ContainsFunc(k.Accesses(), func(a ir.Access) bool { return p.Slots[a.Slot].Kind != ir.FieldSlot }) {
+			return formula{k.Code, k.Stores[i].Value}
 		}
 	}
 	return formula{}

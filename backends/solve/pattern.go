@@ -66,30 +66,13 @@ func (l *level) findPattern() *pattern {
 	all := p.combinations()
 	p.values = make([]float64, all.Size()*p.taps.Size())
 	for n := range all.Size() {
-		values := evaluate(k.Code, l.scalars, p.first(all.Node(n)).Plus(l.box.Lo))
+		node := p.first(all.Node(n)).Plus(l.box.Lo)
+		values := ir.Evaluate(k.Code, l.scalars, func(in *ir.Instr) float64 { return in.WithinAt(node[in.Ref]) })
 		for i, t := range l.stencil.Terms {
 			p.at(all.Node(n))[p.taps.Place(t.Offset)] += values[k.Stores[i].Value]
 		}
 	}
 	return p
-}
-
-// evaluate runs code that reads no field and no coordinate.
-func evaluate(code []ir.Instr, scalars []float64, node ir.Vec) []float64 {
-	values := make([]float64, len(code))
-	for v, in := range code {
-		switch in.Op {
-		case ir.Const:
-			values[v] = in.Value
-		case ir.Scalar:
-			values[v] = scalars[in.Ref]
-		case ir.Within:
-			values[v] = ir.Truth(node[in.Ref] >= in.Offset[0] && node[in.Ref] < in.Offset[1])
-		default:
-			values[v] = in.Op.Apply(values[in.Args[0]], values[in.Args[1]], values[in.Args[2]], in.Ref)
-		}
-	}
-	return values
 }
 
 // halving is how one axis is coarsened.

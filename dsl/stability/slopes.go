@@ -16,7 +16,16 @@ type Slope struct {
 
 // Slopes differentiates a formula at a node, with each level frozen at one value. Those that are zero are left out.
 func Slopes(code []ir.Instr, node ir.Vec, levels, scalars []float64) []Slope {
-	values := evaluate(code, node, levels, scalars)
+	values := ir.Evaluate(code, scalars, func(in *ir.Instr) float64 {
+		switch in.Op {
+		case ir.Index:
+			return float64(node[in.Ref])
+		case ir.Load:
+			return levels[in.Ref]
+		default: // a Within: the node is taken to be far from any face
+			return 1
+		}
+	})
 	// In reverse, each value hands its influence on the result to its operands.
 	influence := make([]float64, len(code))
 	influence[len(code)-1] = 1
@@ -39,27 +48,6 @@ func Slopes(code []ir.Instr, node ir.Vec, levels, scalars []float64) []Slope {
 		}
 	}
 	return slopes
-}
-
-func evaluate(code []ir.Instr, node ir.Vec, levels, scalars []float64) []float64 {
-	values := make([]float64, len(code))
-	for i, in := range code {
-		switch in.Op {
-		case ir.Const:
-			values[i] = in.Value
-		case ir.Scalar:
-			values[i] = scalars[in.Ref]
-		case ir.Index:
-			values[i] = float64(node[in.Ref])
-		case ir.Within:
-			values[i] = 1
-		case ir.Load:
-			values[i] = levels[in.Ref]
-		default:
-			values[i] = in.Op.Apply(values[in.Args[0]], values[in.Args[1]], values[in.Args[2]], in.Ref)
-		}
-	}
-	return values
 }
 
 // partials returns the derivatives of an operation by its operands, given its result.
